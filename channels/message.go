@@ -1,0 +1,134 @@
+package channels
+
+import "time"
+
+// A ChatID names a chat, or a topic in one. Only the channel that made it may
+// parse it. Operators type it, so it is short and printable, and it has no '#'.
+type ChatID string
+
+// A Message is one thing that a user said or did.
+type Message struct {
+	// Account is the platform's id for the bot. With Chat and Key it identifies the message.
+	Account string `json:"account,omitempty"`
+	Chat    ChatID `json:"chat"`
+	// Key is the same in every delivery of this message and in no other: the
+	// platform's id, plus the time of an edit, or a hash where there is no id.
+	Key string `json:"key"`
+	// ID is what a reply needs in order to quote or answer this message. An edit keeps it.
+	ID    string `json:"id,omitempty"`
+	Event Event  `json:"event,omitempty"`
+
+	Sender Sender `json:"sender,omitzero"`
+	// Group is the id by which operators allow a group; empty in a private chat.
+	Group string `json:"group,omitempty"`
+	// Addressed says that a message in a group mentions, answers or commands the bot.
+	Addressed bool `json:"addressed,omitempty"`
+
+	// Text is the words or the caption, without the bot's own name.
+	Text string `json:"text,omitempty"`
+	// Context describes, for the model, what came with the words: a quoted
+	// message, the origin of a forward, a location, a shared link.
+	Context     string       `json:"context,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Fragment says that this looks like one piece of an album or of a long
+	// paste, so that the rest is worth a short wait.
+	Fragment bool `json:"fragment,omitempty"`
+
+	// ReplyToken is a secret that later sends to the chat must present. The newest wins.
+	ReplyToken string `json:"reply_token,omitempty"`
+	// Window is what this message opens, where that differs from [Limits.Window].
+	Window *Window `json:"window,omitempty"`
+	// MovedTo is the chat's new id, for [Migrated].
+	MovedTo ChatID `json:"moved_to,omitempty"`
+}
+
+// An Event is the kind of a [Message].
+type Event string
+
+// The events.
+const (
+	Said        Event = ""
+	Edited      Event = "edited"      // an earlier message, whole, as it now stands
+	Unsupported Event = "unsupported" // content that cannot be read; the user is told so
+	Arrived     Event = "arrived"     // the user followed or opened the bot, and is welcomed
+	Left        Event = "left"        // the user blocked, unfollowed or removed the bot
+	Migrated    Event = "migrated"    // the chat has a new id
+)
+
+// A Sender is the author of a [Message].
+type Sender struct {
+	// ID is what operators put on an allow-list.
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Language is a BCP 47 tag: the user's setting, or the platform's usual language.
+	Language string `json:"language,omitempty"`
+}
+
+// A MediaKind is the sort of an [Attachment] or a [File].
+type MediaKind string
+
+// The kinds of media.
+const (
+	Image    MediaKind = "image"
+	Voice    MediaKind = "voice"
+	Video    MediaKind = "video"
+	Document MediaKind = "document"
+)
+
+// An Attachment is a file that is still at the platform.
+type Attachment struct {
+	Kind MediaKind `json:"kind"`
+	// Ref is what the channel's [Fetcher] needs. It may hold keys, so nobody else sees it.
+	Ref string `json:"ref"`
+	// Name, MIME and Size are the sender's claims, where known.
+	Name string `json:"name,omitempty"`
+	MIME string `json:"mime,omitempty"`
+	Size int64  `json:"size,omitempty"`
+}
+
+// A File is media with its content. Its name is a label, never a path.
+type File struct {
+	Kind MediaKind `json:"kind"`
+	Name string    `json:"name,omitempty"`
+	MIME string    `json:"mime,omitempty"`
+	Data []byte    `json:"-"`
+}
+
+// A Part is one platform message of a reply: a text, or a file.
+type Part struct {
+	// Text is in the channel's [Limits.Markup].
+	Text string `json:"text,omitempty"`
+	// Plain is the same without markup, for when the platform refuses Text.
+	// It is empty where it would equal Text.
+	Plain string `json:"plain,omitempty"`
+	File  *File  `json:"file,omitempty"`
+}
+
+// An Address is where a send goes.
+type Address struct {
+	Chat  ChatID
+	Group bool
+	// ReplyToken is the newest [Message.ReplyToken] of the chat.
+	ReplyToken string
+}
+
+// A PreviewID names a preview that is on the user's screen.
+type PreviewID string
+
+// Outgoing is a part on its way.
+type Outgoing struct {
+	To   Address
+	Part Part
+	// Key is the same in every try of this part and in no other part. All the
+	// previews of an answer share one. It has at most 32 letters, digits, '-' and '_'.
+	Key string
+	// Question is the [Message.ID] that this part answers, if any, and AskedAt its arrival.
+	Question string
+	AskedAt  time.Time
+	// Quote asks that the question be quoted, where the platform can do that.
+	Quote bool
+	// Preview is to be replaced by this part. If Late is set, the user has
+	// stopped watching: the preview is removed and the part is a new message.
+	Preview PreviewID
+	Late    bool
+}

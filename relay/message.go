@@ -1,0 +1,68 @@
+package relay
+
+import "encoding/json"
+
+// A Role says who a [Message] is from.
+type Role string
+
+// The roles.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	ToolRole  Role = "tool"
+)
+
+// A Message is one entry of a transcript, in a form that no provider owns.
+// Its JSON is a stored format.
+type Message struct {
+	Role   Role    `json:"role"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+
+	// Calls and Reasoning belong to an assistant's message.
+	Calls     []ToolCall `json:"calls,omitempty"`
+	Reasoning *Reasoning `json:"reasoning,omitempty"`
+
+	// CallID and Failed belong to a tool's result.
+	CallID string `json:"call_id,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// An Image is a picture for the model.
+type Image struct {
+	MIME string `json:"mime"`
+	// Ref is the caller's name for the content, by which it fills Data before a request.
+	Ref  string `json:"ref,omitempty"`
+	Data []byte `json:"-"`
+}
+
+// A ToolCall is the model's wish to run a tool.
+type ToolCall struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is as the model wrote it, and so not always valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// Reasoning is state that only the provider and model that made it may see again.
+type Reasoning struct {
+	Provider string          `json:"provider"`
+	Model    string          `json:"model"`
+	State    json.RawMessage `json:"state"`
+}
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is a JSON Schema.
+	Parameters json.RawMessage
+}
+
+// Usage counts tokens as the provider reported them.
+type Usage struct {
+	// Input is the whole prompt, Cached included.
+	Input  int `json:"input,omitempty"`
+	Cached int `json:"cached,omitempty"`
+	Output int `json:"output,omitempty"`
+}
