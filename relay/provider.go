@@ -1,0 +1,218 @@
+package relay
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An API is the wire format that a provider speaks.
+type API string
+
+// The formats.
+const (
+	OpenAI    API = "openai"
+	Anthropic API = "anthropic"
+)
+
+const (
+	defaultConnectTimeout = 10 * time.Second
+	defaultSilenceTimeout = 5 * time.Minute
+	defaultTotalTimeout   = 30 * time.Minute
+
+	// minThinkingBudget is the least that Anthropic accepts.
+	minThinkingBudget = 1024
+)
+
+// A Provider is one model at one address. With each of its keys it makes a route.
+type Provider struct {
+	// Name is how requests, logs and operators refer to it. The default is the model.
+	Name    string `yaml:"name"`
+	API     API    `yaml:"api"`
+	BaseURL string `yaml:"base_url"`
+	// APIKeys are tried in order. A server of one's own may need none.
+	APIKeys []string `yaml:"api_keys" secret:"true"`
+	// OAuth takes the place of APIKeys; see [Login].
+	OAuth *OAuth `yaml:"oauth"`
+	Model string `yaml:"model"`
+	// TranscriptionModel makes the provider serve [Client.Transcribe].
+	TranscriptionModel string `yaml:"transcription_model"`
+	Proxy              string `yaml:"proxy" secret:"true"`
+
+	// ContextWindow, MaxOutput and ThinkingBudget are in tokens.
+	ContextWindow  int `yaml:"context_window"`
+	MaxOutput      int `yaml:"max_output"`
+	ThinkingBudget int `yaml:"thinking_budget"`
+
+	// Concurrency and RequestsPerMinute limit one process. Zero is no limit.
+	Concurrency       int `yaml:"concurrency"`
+	RequestsPerMinute int `yaml:"requests_per_minute"`
+
+	Timeouts Timeouts `yaml:"timeouts"`
+}
+
+// Timeouts limit one attempt.
+type Timeouts struct {
+	// Connect covers dialling and the TLS handshake, and nothing after them.
+	Connect time.Duration `yaml:"connect"`
+	// Silence is the longest wait for content. Keep-alives are not content.
+	Silence time.Duration `yaml:"silence"`
+	Total   time.Duration `yaml:"total"`
+}
+
+// OAuth describes a provider that issues tokens by device code (RFC 8628).
+type OAuth struct {
+	ClientID     string   `yaml:"client_id"`
+	ClientSecret string   `yaml:"client_secret" secret:"true"`
+	DeviceURL    string   `yaml:"device_url"`
+	TokenURL     string   `yaml:"token_url"`
+	Scopes       []string `yaml:"scopes"`
+}
+
+// Default fills in the settings that depend on no other.
+func (p *Provider) Default() {
+	p.API = cmp.Or(p.API, OpenAI)
+	p.Timeouts.Connect = cmp.Or(p.Timeouts.Connect, defaultConnectTimeout)
+	p.Timeouts.Silence = cmp.Or(p.Timeouts.Silence, defaultSilenceTimeout)
+	p.Timeouts.Total = cmp.Or(p.Timeouts.Total, defaultTotalTimeout)
+}
+
+// Check reports each setting that is wrong. It also tidies p into the form that
+// takes effect, and fills in the name and address where they are unset.
+func (p *Provider) Check(report func(key, problem string)) {
+	p.tidy()
+	if p.API != OpenAI && p.API != Anthropic {
+		report("api", "must be openai or anthropic; most other providers speak openai")
+	}
+	if p.Model == "" {
+		report("model", "is missing; give the model's name as the provider spells it")
+	}
+	if !isURL(p.BaseURL, "http", "https") {
+		report("base_url", "must be an address such as https://api.example.com/v1, with no user or password")
+	}
+	if u, err := url.Parse(p.Proxy); p.Proxy != "" && (err != nil || u.Host == "" || !slices.Contains(proxySchemes, u.Scheme)) {
+		report("proxy", "must be an address such as http://host:3128 or socks5://host:1080")
+	}
+	p.checkCredentials(report)
+	p.checkNumbers(report)
+	if p.TranscriptionModel != "" && p.API == Anthropic {
+		report("transcription_model", "needs api: openai; set it on another provider")
+	}
+}
+
+var (
+	proxySchemes = []string{"http", "https", "socks5", "socks5h"}
+	officialURLs = map[API]string{OpenAI: "https://api.openai.com/v1", Anthropic: "https://api.anthropic.com/v1"}
+
+	versionInPath = regexp.MustCompile(`/v\d+[a-z0-9]*(/|$)`)
+	wellFormedKey = regexp.MustCompile(`^[!-~]+$`)
+)
+
+func (p *Provider) tidy() {
+	p.Default()
+	p.API = API(strings.ToLower(strings.TrimSpace(string(p.API))))
+	p.Model = strings.TrimSpace(p.Model)
+	p.Name = cmp.Or(strings.TrimSpace(p.Name), p.Model)
+	p.BaseURL = tidyBaseURL(cmp.Or(strings.TrimSpace(p.BaseURL), officialURLs[p.API], officialURLs[OpenAI]))
+
+	var keys []string
+	for _, key := range p.APIKeys {
+		if key = strings.TrimPrefix(strings.TrimSpace(key), "Bearer "); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	p.APIKeys = keys
+}
+
+// tidyBaseURL accepts an address with or without its version, its trailing
+// slash or the endpoint itself, and returns the part that endpoints are added to.
+func tidyBaseURL(raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil || u.Host == "" {
+		return raw
+	}
+	path := strings.TrimRight(u.Path, "/")
+	base := strings.TrimSuffix(strings.TrimSuffix(path, "/chat/completions"), "/messages")
+	switch {
+	case versionInPath.MatchString(base):
+	case base != path:
+		// The whole endpoint was given, so it has no version. It stays whole to say so.
+		base = path
+	default:
+		base += "/v1"
+	}
+	u.Path, u.RawPath = base, ""
+	return u.String()
+}
+
+// endpoint returns the address of one of the provider's resources, such as "models".
+func (p *Provider) endpoint(resource string) string {
+	base, query, _ := strings.Cut(p.BaseURL, "?")
+	base = strings.TrimSuffix(strings.TrimSuffix(base, "/chat/completions"), "/messages")
+	if query != "" {
+		query = "?" + query
+	}
+	return base + "/" + resource + query
+}
+
+func (p *Provider) checkCredentials(report func(key, problem string)) {
+	if slices.Contains(p.APIKeys, "") {
+		report("api_keys", "has an empty key; set its environment variable, or leave api_keys out for a server that needs none")
+	} else if slices.ContainsFunc(p.APIKeys, func(key string) bool { return !wellFormedKey.MatchString(key) }) {
+		report("api_keys", "has a key with a space or a character that no key has; copy it again, and give each key as an entry of its own")
+	}
+	if p.OAuth == nil {
+		if len(p.APIKeys) == 0 && p.BaseURL == officialURLs[p.API] {
+			report("api_keys", "is missing; give a key, or the base_url of a server that needs none")
+		}
+		return
+	}
+	if len(p.APIKeys) > 0 {
+		report("oauth", "cannot be used with api_keys; make them two providers")
+	}
+	if p.OAuth.ClientID == "" {
+		report("oauth.client_id", "is missing; give the id that the provider issued for your application")
+	}
+	if !isURL(p.OAuth.DeviceURL, "http", "https") {
+		report("oauth.device_url", "must be the address of the provider's device authorization endpoint")
+	}
+	if !isURL(p.OAuth.TokenURL, "http", "https") {
+		report("oauth.token_url", "must be the address of the provider's token endpoint")
+	}
+}
+
+func (p *Provider) checkNumbers(report func(key, problem string)) {
+	for _, n := range []struct {
+		key   string
+		value int64
+	}{
+		{"context_window", int64(p.ContextWindow)},
+		{"max_output", int64(p.MaxOutput)},
+		{"concurrency", int64(p.Concurrency)},
+		{"requests_per_minute", int64(p.RequestsPerMinute)},
+		{"timeouts.connect", int64(p.Timeouts.Connect)},
+		{"timeouts.silence", int64(p.Timeouts.Silence)},
+		{"timeouts.total", int64(p.Timeouts.Total)},
+	} {
+		if n.value < 0 {
+			report(n.key, "cannot be negative; leave it out for the default")
+		}
+	}
+	switch {
+	case p.ThinkingBudget == 0:
+	case p.API != Anthropic:
+		report("thinking_budget", "needs api: anthropic; elsewhere choose a model that thinks")
+	case p.ThinkingBudget < minThinkingBudget:
+		report("thinking_budget", "must be at least 1024 tokens; leave it out to turn thinking off")
+	case p.MaxOutput > 0 && p.ThinkingBudget >= p.MaxOutput:
+		report("thinking_budget", "must be less than max_output, which includes it")
+	}
+}
+
+func isURL(raw string, schemes ...string) bool {
+	u, err := url.Parse(raw)
+	return err == nil && u.Hostname() != "" && u.User == nil && slices.Contains(schemes, u.Scheme)
+}
