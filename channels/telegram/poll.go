@@ -1,0 +1,94 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
+
+	"github.com/waypost-gateway/waypost/channels"
+)
+
+const (
+	pollWait = 25 * time.Second
+	// pollGrace is how much longer than its wait a poll may take before it counts as hung.
+	pollGrace = 10 * time.Second
+	// idlePollGap spaces the polls of a server that answers at once instead of waiting.
+	idlePollGap = 250 * time.Millisecond
+	// rivalMemory keeps a second poller in the channel's health. The two take
+	// turns to fail, so one good poll does not show that the other is gone.
+	rivalMemory = time.Minute
+)
+
+// A poller is a bot that asks for its updates.
+type poller struct{ *bot }
+
+func (p *poller) Receive(ctx context.Context, in channels.Inbox) {
+	if !persist(ctx, in, func() error { return p.introduce(ctx, "polling") }) {
+		return
+	}
+	run := polling{bot: p.bot, in: in}
+	for persist(ctx, in, func() error { return run.poll(ctx) }) {
+		if time.Since(run.metRival) > rivalMemory {
+			in.Report(nil)
+		}
+	}
+}
+
+// polling is the state of one call of Receive.
+type polling struct {
+	*bot
+	in channels.Inbox
+
+	// offset erases all earlier updates at Telegram, so it moves only once they are stored.
+	offset int64
+	// wait is zero after a failure, so that health shows the recovery at once.
+	wait     time.Duration
+	started  bool
+	metRival time.Time
+}
+
+func (p *polling) poll(ctx context.Context) error {
+	began, wait := time.Now(), p.wait
+	p.wait = 0
+	batch, err := p.getUpdates(ctx, wait)
+	switch {
+	case causeOf(err) == webhookSet && !p.started:
+		// A webhook that appears later is another program's doing, and not ours to undo.
+		p.log.WarnContext(ctx, "removing the bot's webhook, because this channel polls; waiting messages are kept")
+		err = p.api.call(ctx, "deleteWebhook", nil, nil)
+		p.started = err == nil
+		if err == nil {
+			return p.poll(ctx)
+		}
+	case causeOf(err) == rivalPoller:
+		p.metRival = time.Now()
+	}
+	if err != nil {
+		return err
+	}
+	p.started = true
+
+	last, err := p.deliver(ctx, p.in, batch...)
+	if err != nil {
+		return err
+	}
+	// The offset follows the batch even downwards, and is forgotten once it has
+	// done its work: after a quiet week, ids start again at random.
+	p.offset, p.wait = 0, pollWait
+	if last != 0 {
+		p.offset = last + 1
+	} else if wait > 0 {
+		sleep(ctx, idlePollGap-time.Since(began))
+	}
+	return nil
+}
+
+func (p *polling) getUpdates(ctx context.Context, wait time.Duration) (batch []json.RawMessage, err error) {
+	params := tgbotapi.Params{"allowed_updates": allowedUpdates}
+	params.AddNonZero64("offset", p.offset)
+	params.AddNonZero("timeout", int(wait.Seconds()))
+	err = p.api.callWithin(ctx, wait+pollGrace, "getUpdates", params, &batch)
+	return batch, err
+}

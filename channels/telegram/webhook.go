@@ -1,0 +1,118 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"net/http"
+	"time"
+
+	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
+
+	"github.com/waypost-gateway/waypost/channels"
+)
+
+const (
+	secretHeader = "X-Telegram-Bot-Api-Secret-Token" //nolint:gosec // the header's name
+	maxCallback  = 1 << 20
+	inspectEvery = time.Minute
+)
+
+// A webhook is a bot to which Telegram posts its updates.
+type webhook struct {
+	*bot
+	url, secret string
+}
+
+func newWebhook(b *bot, cfg Config) *webhook {
+	// Every node derives the same secret, and it does not give the token away.
+	mac := hmac.New(sha256.New, []byte(cfg.Token))
+	mac.Write([]byte("waypost webhook"))
+	return &webhook{bot: b, url: cfg.WebhookURL, secret: cmp.Or(cfg.WebhookSecret, hex.EncodeToString(mac.Sum(nil)))}
+}
+
+func (h *webhook) Handler(in channels.Inbox) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status := h.take(r, in); status != http.StatusOK {
+			w.Header().Set("Allow", http.MethodPost)
+			http.Error(w, http.StatusText(status), status)
+		}
+	})
+}
+
+// take returns the status that a callback has earned. Telegram repeats any but 2xx.
+func (h *webhook) take(r *http.Request, in channels.Inbox) int {
+	switch {
+	case r.Method != http.MethodPost:
+		return http.StatusMethodNotAllowed
+	case r.ContentLength > maxCallback:
+		return http.StatusRequestEntityTooLarge
+	case subtle.ConstantTimeCompare([]byte(r.Header.Get(secretHeader)), []byte(h.secret)) != 1:
+		return http.StatusUnauthorized
+	}
+	body, err := channels.ReadAtMost(r.Body, maxCallback)
+	if err != nil {
+		if channels.AsError(err).Kind == channels.TooLarge {
+			return http.StatusRequestEntityTooLarge
+		}
+		return http.StatusBadRequest
+	}
+	if _, err := h.deliver(r.Context(), in, body); err != nil {
+		h.log.WarnContext(r.Context(), "refusing a callback, which Telegram will repeat", "error", err)
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+// Receive registers the webhook and then watches how Telegram gets on with it.
+// The webhook stays when ctx ends, for the other nodes and for the next start.
+func (h *webhook) Receive(ctx context.Context, in channels.Inbox) {
+	if !persist(ctx, in, func() error { return h.introduce(ctx, "webhook") }) ||
+		!persist(ctx, in, func() error { return h.register(ctx) }) {
+		return
+	}
+	in.Report(nil)
+	for {
+		sleep(ctx, inspectEvery)
+		switch err := h.inspect(ctx); {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			in.Report(health(err))
+		default:
+			in.Report(nil)
+		}
+	}
+}
+
+func (h *webhook) register(ctx context.Context) error {
+	return h.api.call(ctx, "setWebhook", tgbotapi.Params{"url": h.url, "secret_token": h.secret, "allowed_updates": allowedUpdates}, nil)
+}
+
+func (h *webhook) inspect(ctx context.Context) error {
+	var info tgbotapi.WebhookInfo
+	if err := h.api.call(ctx, "getWebhookInfo", nil, &info); err != nil {
+		return err
+	}
+	switch {
+	case info.URL == "":
+		h.log.WarnContext(ctx, "another program removed the bot's webhook; setting it again")
+		return h.register(ctx)
+	case info.URL != h.url:
+		return &channels.Error{
+			Kind:   channels.Fault,
+			Detail: "another program has pointed the bot's webhook at itself",
+			Fix:    fixRival + "; then restart waypost",
+		}
+	// Telegram keeps its last error for ever, and retries at least every two minutes.
+	case info.PendingUpdateCount > 0 && time.Since(time.Unix(int64(info.LastErrorDate), 0)) < 3*time.Minute:
+		e := channels.Errorf(channels.Unavailable, "Telegram cannot deliver to the webhook (%d waiting): %s", info.PendingUpdateCount, info.LastErrorMessage)
+		e.Fix = "check that webhook_url leads to this channel's callback route, without a redirect and with a valid certificate"
+		return e
+	default:
+		return nil
+	}
+}

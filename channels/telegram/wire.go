@@ -1,0 +1,171 @@
+package telegram
+
+import (
+	"cmp"
+	"strings"
+
+	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
+)
+
+// The library's types end at Bot API 5.5. These are the ones that have grown since.
+
+// allowedUpdates goes with every request for updates, because Telegram
+// otherwise keeps whatever another program last asked for.
+const allowedUpdates = `["message","edited_message","my_chat_member","stopped_message_generation"]`
+
+type update struct {
+	ID      int64         `json:"update_id"`
+	Message *message      `json:"message"`
+	Edited  *message      `json:"edited_message"`
+	Member  *memberChange `json:"my_chat_member"`
+	Stopped *stoppedDraft `json:"stopped_message_generation"`
+}
+
+type memberChange struct {
+	Chat chat           `json:"chat"`
+	From *tgbotapi.User `json:"from"`
+	Date int64          `json:"date"`
+	Now  struct {
+		Status string `json:"status"`
+	} `json:"new_chat_member"`
+}
+
+type stoppedDraft struct {
+	Chat    chat  `json:"chat"`
+	Topic   int64 `json:"message_thread_id"`
+	DraftID int64 `json:"draft_id"`
+}
+
+type chat struct {
+	ID        int64  `json:"id"`
+	Type      string `json:"type"`
+	Title     string `json:"title"`
+	FirstName string `json:"first_name"`
+	IsForum   bool   `json:"is_forum"`
+}
+
+type message struct {
+	ID       int64 `json:"message_id"`
+	Chat     chat  `json:"chat"`
+	Thread   int64 `json:"message_thread_id"`
+	InTopic  bool  `json:"is_topic_message"`
+	EditDate int64 `json:"edit_date"`
+
+	From       *tgbotapi.User `json:"from"`
+	SenderChat *chat          `json:"sender_chat"`
+	Signature  string         `json:"author_signature"`
+
+	Text            string                   `json:"text"`
+	Entities        []tgbotapi.MessageEntity `json:"entities"`
+	Caption         string                   `json:"caption"`
+	CaptionEntities []tgbotapi.MessageEntity `json:"caption_entities"`
+
+	Forwarded *origin  `json:"forward_origin"`
+	ReplyTo   *message `json:"reply_to_message"`
+	Quote     *struct {
+		Text string `json:"text"`
+	} `json:"quote"`
+
+	Album     string               `json:"media_group_id"`
+	Photo     []tgbotapi.PhotoSize `json:"photo"`
+	Animation *file                `json:"animation"`
+	Audio     *file                `json:"audio"`
+	Document  *file                `json:"document"`
+	Video     *file                `json:"video"`
+	VideoNote *file                `json:"video_note"`
+	Voice     *file                `json:"voice"`
+
+	Contact  *tgbotapi.Contact  `json:"contact"`
+	Dice     *tgbotapi.Dice     `json:"dice"`
+	Location *tgbotapi.Location `json:"location"`
+	Poll     *tgbotapi.Poll     `json:"poll"`
+	Sticker  *tgbotapi.Sticker  `json:"sticker"`
+	Venue    *tgbotapi.Venue    `json:"venue"`
+
+	Checklist present `json:"checklist"`
+	Game      present `json:"game"`
+	Giveaway  present `json:"giveaway"`
+	Invoice   present `json:"invoice"`
+	PaidMedia present `json:"paid_media"`
+	Rich      present `json:"rich_message"`
+	Story     present `json:"story"`
+
+	TopicCreated present `json:"forum_topic_created"`
+	MigratedTo   int64   `json:"migrate_to_chat_id"`
+	MigratedFrom int64   `json:"migrate_from_chat_id"`
+}
+
+// An origin is who first wrote a forwarded message. One of its fields is set.
+type origin struct {
+	User       *tgbotapi.User `json:"sender_user"`
+	HiddenUser string         `json:"sender_user_name"`
+	Group      chat           `json:"sender_chat"`
+	Channel    chat           `json:"chat"`
+}
+
+// A file is what all kinds of media but photos have in common.
+type file struct {
+	ID   string `json:"file_id"`
+	Name string `json:"file_name"`
+	MIME string `json:"mime_type"`
+	Size int64  `json:"file_size"`
+}
+
+// present notes that a field is there, whatever it holds.
+type present bool
+
+func (p *present) UnmarshalJSON(value []byte) error {
+	*p = string(value) != "null"
+	return nil
+}
+
+// words returns the text or the caption.
+func (m *message) words() (string, []tgbotapi.MessageEntity) {
+	if m.Text != "" {
+		return m.Text, m.Entities
+	}
+	return m.Caption, m.CaptionEntities
+}
+
+// place tells topics from the reply threads of ordinary groups, which have a thread id too.
+func (m *message) place() place {
+	switch {
+	case m.InTopic:
+		return place{m.Chat.ID, m.Thread}
+	case m.Chat.IsForum && m.Chat.ID < 0:
+		return place{m.Chat.ID, generalTopic}
+	default:
+		return place{chat: m.Chat.ID}
+	}
+}
+
+// repliedTo leaves out the topic's first message, to which all else in a topic seems to reply.
+func (m *message) repliedTo() *message {
+	if m.ReplyTo == nil || m.ReplyTo.TopicCreated {
+		return nil
+	}
+	return m.ReplyTo
+}
+
+func (m *message) isFrom(userID int64) bool { return m != nil && m.From != nil && m.From.ID == userID }
+
+// byBot leaves out the stand-in bots that post for anonymous admins and channels.
+func (m *message) byBot() bool {
+	return m != nil && m.SenderChat == nil && m.From != nil && m.From.IsBot
+}
+
+// unreadable tells content that a person sent from the service messages, which need no answer.
+func (m *message) unreadable() bool {
+	return bool(m.Checklist || m.Game || m.Giveaway || m.Invoice || m.PaidMedia || m.Rich || m.Story)
+}
+
+func (o *origin) name() string {
+	return cmp.Or(fullName(o.User), o.HiddenUser, o.Group.Title, o.Channel.Title, "someone")
+}
+
+func fullName(u *tgbotapi.User) string {
+	if u == nil {
+		return ""
+	}
+	return cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.UserName)
+}
