@@ -1,0 +1,155 @@
+package tencent
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/waypost-gateway/waypost/channels"
+)
+
+// Language is what the users of these platforms are taken to read. None of them tells.
+const Language = "zh"
+
+// unreadable is the text that an Official Account gets in place of a sticker or a file.
+const unreadable = "【收到不支持的消息类型，暂无法显示】"
+
+// A Push is the message or event in a callback. Numbers stay text, since ids outgrow int64.
+type Push struct {
+	To      string `xml:"ToUserName"`
+	From    string `xml:"FromUserName"`
+	Created string `xml:"CreateTime"`
+	Type    string `xml:"MsgType"`
+	Content string
+	ID      string `xml:"MsgId"`
+	Agent   string `xml:"AgentID"`
+
+	Media       string `xml:"MediaId"`
+	Format      string
+	Recognition string
+	FileName    string
+	Title       string
+	Description string
+	URL         string `xml:"Url"`
+	Place
+
+	// Event is in lower case; the platforms differ.
+	Event      string
+	EventKey   string
+	EffectTime string
+	Scanned    string `xml:"ScanCodeInfo>ScanResult"`
+	Chosen     Place  `xml:"SendLocationInfo"`
+}
+
+// A Place is a location that a user shared.
+type Place struct {
+	Latitude  string `xml:"Location_X"`
+	Longitude string `xml:"Location_Y"`
+	Label     string
+}
+
+func (p Place) describe() string {
+	return fmt.Sprintf("Shared location: %s (latitude %s, longitude %s)", p.Label, p.Latitude, p.Longitude)
+}
+
+// ParsePush reads a callback's message. A push with no id gets a hash of itself as one.
+func ParsePush(message []byte) (Push, error) {
+	var p Push
+	if err := xml.Unmarshal(bytes.Map(xmlRune, message), &p); err != nil {
+		return Push{}, err
+	}
+	if p.From == "" || p.Type == "" {
+		return Push{}, errors.New("no FromUserName or MsgType")
+	}
+	p.Event = strings.ToLower(p.Event)
+	if p.ID == "" {
+		p.ID = Digest(message)
+	}
+	return p, nil
+}
+
+// xmlRune drops what the platforms pass on from users although XML forbids it.
+func xmlRune(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+		return -1
+	}
+	return r
+}
+
+// Digest stands in for the id of a message that has none.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Message translates the push. It reports false for an event that calls for no answer.
+func (p *Push) Message(account string) (channels.Message, bool) {
+	m := channels.Message{
+		Account: account,
+		Chat:    channels.ChatID(p.From),
+		Key:     p.ID,
+		Sender:  channels.Sender{ID: p.From, Language: Language},
+	}
+	attach := func(kind channels.MediaKind, name, mime string) {
+		m.Attachments = []channels.Attachment{{Kind: kind, Ref: p.Media, Name: name, MIME: mime}}
+	}
+	switch p.Type {
+	case "event":
+		ok := p.translateEvent(&m)
+		return m, ok
+	case "text":
+		if p.Content != unreadable {
+			m.Text = p.Content
+		}
+	case "image":
+		attach(channels.Image, "", "")
+	case "voice":
+		if m.Text = p.Recognition; m.Text == "" {
+			format := strings.ToLower(cmp.Or(p.Format, "amr"))
+			attach(channels.Voice, "voice."+format, "audio/"+format)
+		}
+	case "video", "shortvideo":
+		attach(channels.Video, "", "")
+	case "file":
+		attach(channels.Document, cmp.Or(p.FileName, p.Title), "")
+	case "location":
+		m.Context = p.describe()
+	case "link":
+		m.Context = fmt.Sprintf("Shared link: %s\n%s\n%s", p.Title, p.URL, p.Description)
+	}
+	MarkIfEmpty(&m)
+	return m, true
+}
+
+func (p *Push) translateEvent(m *channels.Message) bool {
+	switch p.Event {
+	case "subscribe":
+		m.Event = channels.Arrived
+	case "unsubscribe":
+		m.Event = channels.Left
+	case "click", "template_card_event", "template_card_menu_event":
+		// A button's key is what the user says by pressing it, so it can be a command.
+		m.Text = p.EventKey
+		return m.Text != ""
+	case "scancode_waitmsg":
+		m.Context = "Scanned code: " + p.Scanned
+	case "location_select":
+		// The same place may follow as a message.
+		m.Context, m.Fragment = p.Chosen.describe(), true
+	default:
+		return false
+	}
+	return true
+}
+
+// MarkIfEmpty makes m [channels.Unsupported] if nothing in it could be read.
+func MarkIfEmpty(m *channels.Message) {
+	if m.Text == "" && m.Context == "" && len(m.Attachments) == 0 {
+		m.Event = channels.Unsupported
+	}
+}
