@@ -1,0 +1,121 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"time"
+)
+
+const (
+	maxGroup      = 128
+	commitTimeout = 10 * time.Second
+)
+
+type write struct {
+	abandoned func() error
+	key       ConversationID
+	fn        func(*Tx) error
+
+	changes Changes
+	err     error
+	done    chan struct{}
+}
+
+// Write runs fn atomically, with the given conversation locked (if one is
+// given), and returns once the result is on disk. If fn returns an error,
+// nothing that it did is kept.
+//
+// Concurrent writes share a commit, and are run again singly if it fails. So fn
+// must be quick, do no other I/O, and bear being run twice.
+//
+// After an error that is not fn's own, the write may or may not have been
+// applied. If ctx ends first, Write returns while fn may still be running.
+func (s *Store) Write(ctx context.Context, c ConversationID, fn func(*Tx) error) (Changes, error) {
+	w := &write{abandoned: ctx.Err, key: c, fn: fn, done: make(chan struct{})}
+	select {
+	case s.writes <- w:
+	case <-s.closing:
+		return Changes{}, ErrClosed
+	case <-ctx.Done():
+		return Changes{}, ctx.Err()
+	}
+	select {
+	case <-w.done:
+		if w.err != nil {
+			return Changes{}, w.err
+		}
+		return w.changes, nil
+	case <-ctx.Done():
+		return Changes{}, ctx.Err()
+	}
+}
+
+// commitGroups makes one transaction of the writes that gathered during the last.
+func (s *Store) commitGroups() {
+	group := make([]*write, 0, maxGroup)
+	for {
+		select {
+		case w := <-s.writes:
+			runtime.Gosched() // writers that are ready to run join this commit, not the next
+			group = s.gather(append(group[:0], w))
+		case <-s.closing:
+			return
+		}
+		// Every node takes its locks in the same order.
+		slices.SortStableFunc(group, func(a, b *write) int { return cmp.Compare(a.key, b.key) })
+		s.settle(group)
+		clear(group)
+	}
+}
+
+func (s *Store) gather(group []*write) []*write {
+	for len(group) < maxGroup {
+		select {
+		case w := <-s.writes:
+			group = append(group, w)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+// settle gives every write its result, keeping one that spoils the transaction from failing the others.
+func (s *Store) settle(group []*write) {
+	spoiled, err := s.commit(group)
+	if spoiled && len(group) > 1 {
+		s.settle(group[:len(group)/2])
+		s.settle(group[len(group)/2:])
+		return
+	}
+	for _, w := range group {
+		w.err = cmp.Or(err, w.err)
+		close(w.done)
+	}
+}
+
+// commit reports spoiled if the transaction was certainly not applied, and one of its writes may be the cause.
+func (s *Store) commit(group []*write) (spoiled bool, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	t, now, err := s.begin(ctx, true)
+	if err != nil {
+		return false, err
+	}
+	defer t.rollback()
+	for _, w := range group {
+		if w.err = w.abandoned(); w.err != nil {
+			continue
+		}
+		tx := &Tx{t: t, now: now}
+		w.err = tx.run(w.key, w.fn)
+		if tx.err != nil || w.err != nil && tx.wrote {
+			return true, w.err
+		}
+		w.changes = tx.changes
+	}
+	err = t.commit()
+	return refused(err), err
+}

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"strings"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/queue"
+)
+
+// A ConversationID is "CHANNEL:CHAT". A suffix after '#' marks a side
+// conversation, whose turns have their own order but answer into the chat's.
+type ConversationID = queue.ConversationID
+
+// ConversationOf names the conversation of a chat.
+func ConversationOf(channel string, chat channels.ChatID) ConversationID {
+	return ConversationID(channel + ":" + string(chat))
+}
+
+// Side names a side conversation of c.
+func Side(c ConversationID, name string) ConversationID {
+	return Home(c) + "#" + ConversationID(name)
+}
+
+// Home is the conversation whose outbox takes the replies of c.
+func Home(c ConversationID) ConversationID {
+	home, _, _ := strings.Cut(string(c), "#")
+	return ConversationID(home)
+}
+
+// A Conversation is the unit of order and of ownership. It has a line of turns
+// and an outbox of parts, each under a lease of its own.
+type Conversation struct {
+	ID      ConversationID
+	Channel string
+	// Session is empty until the first turn needs one.
+	Session SessionID
+	ConversationDetails
+
+	lane         queue.Lane
+	line, outbox track
+
+	stored  *Conversation // as it was read; nil if it is new
+	front   *Turn         // the first turn in line, if this transaction has seen it
+	realign bool          // the first turn in line may have changed
+	// A claim uses up an alarm, even if it fails or is released at once.
+	rearmLine, rearmOutbox bool
+}
+
+// ConversationDetails is the part of a [Conversation] that the gateway interprets.
+type ConversationDetails struct {
+	// Chat is where sends go. It follows a chat that moves.
+	Chat channels.ChatID `json:"chat"`
+	// Group is the first id under which the group was known; empty for a private chat.
+	Group    string `json:"group,omitempty"`
+	Language string `json:"language,omitempty"`
+	// Provider is the one that the user has chosen to be tried first.
+	Provider string `json:"provider,omitempty"`
+	// Noticed says that the user has been told of the present wait.
+	Noticed bool `json:"noticed,omitempty"`
+
+	// HeardAt is when the user last wrote. That opened Window, of which Sent is used.
+	HeardAt    time.Time       `json:"heard_at,omitzero"`
+	Window     channels.Window `json:"window,omitzero"`
+	Sent       int             `json:"sent,omitempty"`
+	ReplyToken string          `json:"reply_token,omitempty"`
+	// Closed says that the platform has ended the window.
+	Closed bool `json:"closed,omitempty"`
+	// Beckoned says that the user has been asked to write in order to get a reply.
+	Beckoned bool `json:"beckoned,omitempty"`
+	// Pace is the sender's record of recent sends.
+	Pace string `json:"pace,omitempty"`
+}
+
+const conversationColumns = `id, channel, session, lane,
+	line_head, line_tail, line_due, line_lease, out_head, out_tail, out_due, out_lease, details`
+
+func (c *Conversation) columns() []any {
+	return []any{
+		&c.ID, &c.Channel, &c.Session, &c.lane,
+		&c.line.head, &c.line.tail, millis{&c.line.due}, &c.line.token,
+		&c.outbox.head, &c.outbox.tail, millis{&c.outbox.due}, &c.outbox.token,
+		asJSON{&c.ConversationDetails},
+	}
+}
+
+// Known reports whether the conversation was in the store before this transaction.
+func (c *Conversation) Known() bool { return c.stored != nil }
+
+// Busy reports whether a turn is in line.
+func (c *Conversation) Busy() bool { return !c.line.empty() }
+
+// Owes reports whether a part is in the outbox.
+func (c *Conversation) Owes() bool { return !c.outbox.empty() }
+
+// Conversation locks and returns a conversation, or a new one. In a write, changes to it are saved.
+func (tx *Tx) Conversation(id ConversationID) *Conversation {
+	for _, c := range tx.conversations {
+		if c.ID == id {
+			return c
+		}
+	}
+	tx.lock(string(id))
+	stored, ok := one[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
+	c := new(stored)
+	if ok {
+		c.stored = &stored
+	} else {
+		*c = newConversation(id)
+	}
+	tx.conversations = append(tx.conversations, c)
+	return c
+}
+
+func newConversation(id ConversationID) Conversation {
+	channel, chat, _ := strings.Cut(string(Home(id)), ":")
+	return Conversation{ID: id, Channel: channel, ConversationDetails: ConversationDetails{Chat: channels.ChatID(chat)}}
+}
+
+// saveConversation writes c if it has changed, and notes the work that now waits in it.
+func (tx *Tx) saveConversation(c *Conversation) {
+	if c.realign && c.line.token == "" {
+		tx.alignLine(c)
+	}
+	was := c.stored
+	if was == nil {
+		was = new(newConversation(c.ID))
+	}
+	if c.line.unheld() && (c.line.rearmed(was.line) || c.lane != was.lane || c.rearmLine) {
+		tx.changes.Lines = append(tx.changes.Lines, Due{c.ID, c.lane, c.line.due.Sub(tx.now)})
+	}
+	if c.outbox.unheld() && (c.outbox.rearmed(was.outbox) || c.rearmOutbox) {
+		tx.changes.Outboxes = append(tx.changes.Outboxes, Due{c.ID, OutboxLane(c.Channel), c.outbox.due.Sub(tx.now)})
+	}
+	switch {
+	case c.Session == was.Session && c.lane == was.lane && c.line == was.line && c.outbox == was.outbox &&
+		c.ConversationDetails == was.ConversationDetails:
+	case c.stored == nil:
+		tx.exec(`INSERT INTO conversations (`+conversationColumns+`)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`, c.columns()...)
+	default:
+		tx.exec(`UPDATE conversations SET channel = $2, session = $3, lane = $4,
+			line_head = $5, line_tail = $6, line_due = $7, line_lease = $8,
+			out_head = $9, out_tail = $10, out_due = $11, out_lease = $12, details = $13 WHERE id = $1`, c.columns()...)
+	}
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"time"
+
+	"github.com/waypost-gateway/waypost/queue"
+)
+
+// AddTurn stores a new turn, at the tail of its conversation's line unless its
+// state is one outside the line. The caller has seen [Tx.HasTurn] return false.
+func (tx *Tx) AddTurn(t Turn) {
+	c := tx.Conversation(t.Conversation)
+	t.Channel, t.ReceivedAt, t.Since = c.Channel, tx.now, tx.now
+	t.place = c.line.push()
+	tx.exec(`INSERT INTO turns (`+turnColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`, t.columns()[2:]...)
+	tx.noteTurn(c, t)
+}
+
+// SaveTurn stores the changes to a turn that was read under its conversation's lock, or its lease.
+func (tx *Tx) SaveTurn(t Turn) {
+	c := tx.Conversation(t.Conversation)
+	if t.State.InLine() && !t.was.InLine() {
+		t.place = c.line.push()
+		tx.exec(`UPDATE turns SET place = $2 WHERE seq = $1`, t.Seq, t.place)
+	}
+	tx.exec(`UPDATE turns SET state = $2, reason = $3, lead = $4, review_at = $5, details = $6 WHERE seq = $1`,
+		t.Seq, t.State, t.Reason, t.Lead, toMillis(t.ReviewAt), asJSON{&t.TurnDetails})
+	tx.noteTurn(c, t)
+}
+
+func (tx *Tx) noteTurn(c *Conversation, t Turn) {
+	if t.State != t.was {
+		tx.changes.Turns = append(tx.changes.Turns, t)
+	}
+	switch {
+	case t.place != c.line.head:
+		// The head may be a turn that has left the line, with this one the true front.
+		c.realign = c.realign || t.was.InLine()
+	case t.State.InLine():
+		c.front, c.realign = &t, true
+	default:
+		c.line.head++
+		c.front, c.realign = nil, true
+	}
+}
+
+// alignLine makes an unheld line due when, and in the lane where, its first turn is.
+func (tx *Tx) alignLine(c *Conversation) {
+	if c.front == nil {
+		if t, ok := first(tx.Line(c, 1)); ok {
+			c.front = &t
+		}
+	}
+	if c.front == nil {
+		c.line = track{head: c.line.tail, tail: c.line.tail}
+		return
+	}
+	c.line.head, c.lane = c.front.place, c.front.Lane
+	switch {
+	case c.front.DueAt.After(tx.now):
+		c.line.due = c.front.DueAt
+	case c.line.due.IsZero() || c.line.due.After(tx.now):
+		c.line.due = tx.now
+	}
+}
+
+// Line returns the first turns in line, oldest first.
+func (tx *Tx) Line(c *Conversation, limit int) []Turn {
+	if c.line.empty() {
+		return nil
+	}
+	return list[Turn](tx, selectTurns+`WHERE conversation = $1 AND place >= $2
+		AND state IN ('queued', 'running', 'waiting') ORDER BY place LIMIT $3`, c.ID, c.line.head, limit)
+}
+
+// ClaimLine leases a line that is due in the given lane. It returns false for
+// one that is idle, held, in another lane or not due yet.
+func (tx *Tx) ClaimLine(l Lease, lane queue.Lane) (*Conversation, bool) {
+	c := tx.Conversation(l.Conversation)
+	c.rearmLine = true
+	return c, c.lane == lane && c.line.claim(l.Token, tx.now)
+}
+
+// ReleaseLine ends the lease on a line, which becomes due with its first turn.
+func (tx *Tx) ReleaseLine(c *Conversation) {
+	c.line.token, c.line.due = "", time.Time{}
+	c.realign = true
+}
+
+// DueLines lists the lines of a lane that have needed a worker for at least
+// the given time, longest first. They include those whose lease has lapsed.
+func (tx *Tx) DueLines(lane queue.Lane, overdue time.Duration, limit int) []Due {
+	return tx.dues(`SELECT id, line_due FROM conversations WHERE lane = $1 AND line_due > 0 AND line_due <= $2
+		ORDER BY line_due LIMIT $3`, string(lane), lane, overdue, limit)
+}
+
+func (tx *Tx) dues(query, key string, lane queue.Lane, overdue time.Duration, limit int) []Due {
+	var all []Due
+	tx.each(query, []any{key, toMillis(tx.now.Add(-overdue)), limit}, func(row scanner) error {
+		var id ConversationID
+		var at time.Time
+		err := row.Scan(&id, millis{&at})
+		all = append(all, Due{id, lane, at.Sub(tx.now)})
+		return err
+	})
+	return all
+}

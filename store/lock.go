@@ -1,0 +1,31 @@
+package store
+
+import "time"
+
+// Acquire takes or extends a named lock, unless another token holds it.
+func (tx *Tx) Acquire(name string, token Token, hold time.Duration) bool {
+	tx.lock("lock/" + name)
+	holder := value[Token](tx, `SELECT token FROM locks WHERE name = $1 AND held_until > $2`, name, toMillis(tx.now))
+	if holder != "" && holder != token {
+		return false
+	}
+	tx.exec(`INSERT INTO locks (name, token, held_until) VALUES ($1, $2, $3)
+		ON CONFLICT (name) DO UPDATE SET token = $2, held_until = $3`, name, token, toMillis(tx.now.Add(hold)))
+	return true
+}
+
+// Unlock ends a named lock, if token still holds it.
+func (tx *Tx) Unlock(name string, token Token) {
+	tx.exec(`DELETE FROM locks WHERE name = $1 AND token = $2`, name, token)
+}
+
+// Heartbeat says that a node is alive for another [LeaseTime].
+func (tx *Tx) Heartbeat(token Token) { tx.Acquire("node/"+string(token), token, LeaseTime) }
+
+// Depart ends a node's heartbeat.
+func (tx *Tx) Depart(token Token) { tx.Unlock("node/"+string(token), token) }
+
+// Nodes counts the gateways that are alive.
+func (tx *Tx) Nodes() int {
+	return value[int](tx, `SELECT COUNT(*) FROM locks WHERE name LIKE 'node/%' AND held_until > $1`, toMillis(tx.now))
+}

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+)
+
+// Media is an attachment of a turn: still to be fetched, fetched, or given up.
+type Media struct {
+	Turn    TurnID
+	N       int
+	Channel string
+	// Due is when to try a fetch; zero once that is settled.
+	Due  time.Time
+	Blob BlobID
+	MediaDetails
+}
+
+// MediaDetails is the part of [Media] that no query looks at.
+type MediaDetails struct {
+	// Attachment has the true name, type and size once it is fetched.
+	Attachment channels.Attachment `json:"attachment"`
+	Tries      int                 `json:"tries,omitempty"`
+	// Failure says why there is no Blob, once the fetch is given up.
+	Failure channels.ErrorKind `json:"failure,omitempty"`
+}
+
+const selectMedia = `SELECT turn, n, channel, due, blob, details FROM media `
+
+func (m *Media) columns() []any {
+	return []any{&m.Turn, &m.N, &m.Channel, millis{&m.Due}, &m.Blob, asJSON{&m.MediaDetails}}
+}
+
+// AddMedia records an attachment.
+func (tx *Tx) AddMedia(m Media) {
+	tx.exec(`INSERT INTO media (turn, n, channel, due, blob, details) VALUES ($1, $2, $3, $4, $5, $6)`, m.columns()...)
+	tx.changes.Media = true
+}
+
+// SaveMedia stores the outcome of a fetch, unless another has settled it.
+func (tx *Tx) SaveMedia(m Media) {
+	tx.exec(`UPDATE media SET channel = $3, due = $4, blob = $5, details = $6 WHERE turn = $1 AND n = $2 AND due > 0`, m.columns()...)
+}
+
+// Media returns the attachments of a turn, in order.
+func (tx *Tx) Media(t TurnID) []Media {
+	return list[Media](tx, selectMedia+`WHERE turn = $1 ORDER BY n`, t)
+}
+
+// DueMedia lists attachments of a channel that are to be fetched. In a write, no other node lists them meanwhile.
+func (tx *Tx) DueMedia(channel string, limit int) []Media {
+	tx.lock("media/" + channel)
+	return list[Media](tx, selectMedia+`WHERE channel = $1 AND due > 0 AND due <= $2 ORDER BY due LIMIT $3`,
+		channel, toMillis(tx.now), limit)
+}

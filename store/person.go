@@ -1,0 +1,81 @@
+package store
+
+import (
+	"strings"
+	"time"
+)
+
+// A PersonID is "CHANNEL:SENDER".
+type PersonID string
+
+// PersonOf names a sender on a channel.
+func PersonOf(channel, sender string) PersonID { return PersonID(channel + ":" + sender) }
+
+// Split undoes [PersonOf].
+func (id PersonID) Split() (channel, sender string) {
+	channel, sender, _ = strings.Cut(string(id), ":")
+	return channel, sender
+}
+
+// A Standing is an operator's decision about a person. It overrides the allow-lists.
+type Standing string
+
+// The standings.
+const (
+	Undecided Standing = ""
+	Approved  Standing = "approved"
+	Revoked   Standing = "revoked"
+)
+
+// A Person is a sender who has written to a channel.
+type Person struct {
+	ID       PersonID
+	Standing Standing
+	// Code is the pairing code that the person was given, good until CodeUntil.
+	Code      string
+	CodeUntil time.Time
+	SeenAt    time.Time
+	PersonDetails
+}
+
+// PersonDetails is the part of a [Person] that no query looks at.
+type PersonDetails struct {
+	Name string `json:"name,omitempty"`
+	// Home is the conversation in which the person asked to be let in.
+	Home ConversationID `json:"home,omitempty"`
+	// Recent counts the messages in the minute that began at MinuteAt.
+	MinuteAt time.Time `json:"minute_at,omitzero"`
+	Recent   int       `json:"recent,omitempty"`
+	// RefusedAt is when the person was last told that they may not talk to the bot.
+	RefusedAt time.Time `json:"refused_at,omitzero"`
+}
+
+const selectPeople = `SELECT id, standing, code, code_until, seen_at, details FROM people `
+
+func (p *Person) columns() []any {
+	return []any{&p.ID, &p.Standing, &p.Code, millis{&p.CodeUntil}, millis{&p.SeenAt}, asJSON{&p.PersonDetails}}
+}
+
+// Person returns a person, or one who has never been seen. In a write, it locks them.
+func (tx *Tx) Person(id PersonID) Person {
+	tx.lock("person/" + string(id))
+	p, _ := one[Person](tx, selectPeople+`WHERE id = $1`, id)
+	p.ID = id
+	return p
+}
+
+// SavePerson stores a person who was read in this transaction.
+func (tx *Tx) SavePerson(p Person) {
+	tx.exec(`INSERT INTO people (id, standing, code, code_until, seen_at, details) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET standing = $2, code = $3, code_until = $4, seen_at = $5, details = $6`, p.columns()...)
+}
+
+// Applicants lists the people whose pairing code is still good, oldest first.
+func (tx *Tx) Applicants() []Person {
+	return list[Person](tx, selectPeople+`WHERE code_until > 0 AND code_until > $1 ORDER BY code_until`, toMillis(tx.now))
+}
+
+// People lists people in the order of their ids, starting after the given one.
+func (tx *Tx) People(after PersonID, limit int) []Person {
+	return list[Person](tx, selectPeople+`WHERE id > $1 ORDER BY id LIMIT $2`, after, limit)
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+const (
+	postgresCommitters = 3
+	postgresReaders    = 5
+	connectTimeout     = 3 * time.Second
+
+	postgresNow = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+	// The server ends the transaction of a frozen node, so that its locks do not stop the others.
+	postgresGuard = `SET LOCAL idle_in_transaction_session_timeout = '4s'`
+)
+
+type postgres struct{ pool *pgxpool.Pool }
+
+func openPostgres(ctx context.Context, o Options) (database, error) {
+	config, err := pgxpool.ParseConfig(o.URL)
+	if err != nil { // whose text may quote the password
+		return nil, errors.New("database_url cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	config.MaxConns = max(config.MaxConns, postgresCommitters+postgresReaders)
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return nil, err
+	}
+	if err := migratePostgres(ctx, pool); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("PostgreSQL: %w", err)
+	}
+	return postgres{pool}, nil
+}
+
+func migratePostgres(ctx context.Context, pool *pgxpool.Pool) error {
+	db := stdlib.OpenDBFromPool(pool)
+	defer db.Close()
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err != nil {
+		return err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// Taken here and not by goose, which makes its own table before it locks.
+	if err := locker.SessionLock(ctx, conn); err != nil {
+		return err
+	}
+	return errors.Join(migrate(ctx, db, goose.DialectPostgres), locker.SessionUnlock(ctx, conn))
+}
+
+func (p postgres) committers() int { return postgresCommitters }
+
+func (p postgres) close() error {
+	p.pool.Close()
+	return nil
+}
+
+func (p postgres) begin(ctx context.Context, write bool) (transaction, time.Time, error) {
+	conn, err := p.pool.Acquire(ctx)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	t := &postgresTx{ctx: ctx, conn: conn}
+	if write {
+		t.batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+		t.batch.Queue(postgresGuard)
+	} else {
+		t.batch.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	}
+	var now time.Time
+	if err := t.query(postgresNow, nil, func(row scanner) error { return row.Scan(millis{&now}) }); err != nil {
+		t.rollback()
+		p.pool.Reset() // after a restart of the server, the other connections are as dead
+		return nil, time.Time{}, err
+	}
+	return t, now, nil
+}
+
+// A postgresTx sends its writes along with the next read, so only reads cost a round trip.
+type postgresTx struct {
+	ctx   context.Context
+	conn  *pgxpool.Conn
+	batch pgx.Batch
+}
+
+func (t *postgresTx) lock(key string) {
+	t.batch.Queue("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", key)
+}
+
+func (t *postgresTx) exec(query string, args []any) error {
+	// The arguments point into records, which may change before they are sent.
+	frozen, err := freeze(args)
+	t.batch.Queue(query, frozen...)
+	return err
+}
+
+func (t *postgresTx) query(query string, args []any, each func(scanner) error) error {
+	t.batch.Queue(query, args...).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := each(rows); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+	return t.flush()
+}
+
+func (t *postgresTx) flush() error {
+	batch := t.batch
+	t.batch = pgx.Batch{}
+	return t.conn.SendBatch(t.ctx, &batch).Close()
+}
+
+func (t *postgresTx) commit() error {
+	t.batch.Queue("COMMIT")
+	return t.flush()
+}
+
+func (t *postgresTx) rollback() {
+	if conn := t.conn.Conn().PgConn(); conn.TxStatus() != 'I' && !conn.IsClosed() {
+		_, _ = t.conn.Exec(t.ctx, "ROLLBACK") // if this fails, the pool discards the connection
+	}
+	t.conn.Release()
+}
+
+// refused reports that the server turned a statement down, as opposed to a failure of unknown effect.
+func refused(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.SeverityUnlocalized == "ERROR"
+}

@@ -1,0 +1,28 @@
+package store
+
+import (
+	"time"
+
+	"github.com/waypost-gateway/waypost/relay"
+)
+
+// A Step is one finished model response or tool result inside a turn.
+type Step struct {
+	At      time.Time     `json:"at"`
+	Message relay.Message `json:"message"`
+	// Intent marks the start of a tool with side effects. Message.CallID says which call.
+	Intent bool `json:"intent,omitempty"`
+}
+
+func (s *Step) columns() []any { return []any{asJSON{s}} }
+
+// AddStep records the nth step of a turn, counted from 0. It is safe to repeat.
+func (tx *Tx) AddStep(t Turn, n int, s Step) {
+	s.At = tx.now
+	tx.exec(`INSERT INTO steps (turn, n, details) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, t.Seq, n, asJSON{&s})
+}
+
+// Steps returns the steps of a turn, oldest first.
+func (tx *Tx) Steps(t Turn) []Step {
+	return list[Step](tx, `SELECT details FROM steps WHERE turn = $1 ORDER BY n`, t.Seq)
+}

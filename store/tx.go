@@ -1,0 +1,129 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// A Tx is the store within one [Store.Write] or [Store.Read].
+//
+// Its methods return no database errors. After the first, they do nothing and
+// return zero values, and Write or Read returns it.
+type Tx struct {
+	t        transaction
+	now      time.Time
+	readOnly bool
+
+	err           error
+	wrote         bool
+	locked        []string
+	conversations []*Conversation
+	changes       Changes
+}
+
+// Changes is what the rest of a node should hear about a write.
+type Changes struct {
+	// Lines and Outboxes have work that nobody holds.
+	Lines, Outboxes []Due
+	// Turns were added or changed state.
+	Turns []Turn
+	// Revoked leases were taken from their workers.
+	Revoked []Token
+	// Media says that there are attachments to fetch.
+	Media bool
+}
+
+// Now is the database's time at the start of the transaction.
+func (tx *Tx) Now() time.Time { return tx.now }
+
+func (tx *Tx) run(key ConversationID, fn func(*Tx) error) error {
+	if key != "" {
+		tx.lock(string(key))
+	}
+	if err := fn(tx); err != nil {
+		return tx.result(err)
+	}
+	for _, c := range tx.conversations {
+		tx.saveConversation(c)
+	}
+	return tx.err
+}
+
+// result prefers a database error, since whatever was decided after it rests on zero values.
+func (tx *Tx) result(err error) error { return cmp.Or(tx.err, err) }
+
+// lock must come before the read in a read-modify-write. It works for rows that
+// do not exist yet, and returns false if there was nothing to take.
+func (tx *Tx) lock(key string) bool {
+	if tx.readOnly || slices.Contains(tx.locked, key) {
+		return false
+	}
+	tx.locked = append(tx.locked, key)
+	tx.t.lock(key)
+	return true
+}
+
+func (tx *Tx) exec(query string, args ...any) {
+	if tx.err == nil {
+		tx.wrote = true
+		tx.err = tx.t.exec(query, args)
+	}
+}
+
+// each calls scan for every row. Scan must not use tx.
+func (tx *Tx) each(query string, args []any, scan func(scanner) error) {
+	if tx.err == nil {
+		tx.err = tx.t.query(query, args, scan)
+	}
+}
+
+// A record lists pointers to its fields, in the order of its table's columns.
+type record[T any] interface {
+	*T
+	columns() []any
+}
+
+// list returns the records that a query selects.
+func list[T any, R record[T]](tx *Tx, query string, args ...any) []T {
+	var all []T
+	tx.each(query, args, func(row scanner) error {
+		var zero T
+		all = append(all, zero)
+		return row.Scan(R(&all[len(all)-1]).columns()...)
+	})
+	if tx.err != nil {
+		return nil
+	}
+	return all
+}
+
+// one returns the record that a query selects, if there is one.
+func one[T any, R record[T]](tx *Tx, query string, args ...any) (T, bool) {
+	return first(list[T, R](tx, query, args...))
+}
+
+// values returns the single column that a query selects.
+func values[T any](tx *Tx, query string, args ...any) []T {
+	var all []T
+	tx.each(query, args, func(row scanner) error {
+		var v T
+		err := row.Scan(&v)
+		all = append(all, v)
+		return err
+	})
+	return all
+}
+
+// value returns the single value that a query selects, or zero.
+func value[T any](tx *Tx, query string, args ...any) T {
+	v, _ := first(values[T](tx, query, args...))
+	return v
+}
+
+func first[T any](all []T) (v T, ok bool) {
+	if len(all) == 0 {
+		return v, false
+	}
+	return all[0], true
+}
