@@ -1,0 +1,76 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	// patience is all that a hung primary costs a caller.
+	patience = 400 * time.Millisecond
+	// breather is how long a primary that failed is left alone.
+	breather = time.Second
+	// settled is how long a primary goes without a failure before it is said to
+	// be back. One that reads but cannot write would otherwise flood the log.
+	settled = 2 * breather
+)
+
+// A breaker lets one call a second through to a queue that is down.
+type breaker struct {
+	log *slog.Logger
+
+	mu       sync.Mutex
+	down     bool
+	retryAt  time.Time // while down
+	failedAt time.Time // the last failure, or zero once the recovery is logged
+}
+
+// try runs call unless the queue is being left alone, and reports whether it succeeded.
+func (b *breaker) try(ctx context.Context, call func(context.Context) error) bool {
+	if !b.admit() {
+		return false
+	}
+	short, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := call(short)
+	b.observe(ctx, err)
+	return err == nil
+}
+
+func (b *breaker) admit() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.down {
+		return true
+	}
+	now := time.Now()
+	if now.Before(b.retryAt) {
+		return false
+	}
+	b.retryAt = now.Add(patience + breather)
+	return true
+}
+
+// observe learns from the outcome of a call that was made for ctx.
+func (b *breaker) observe(ctx context.Context, err error) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return // the caller left, which says nothing about the queue
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	b.down = err != nil && !errors.Is(err, ErrInboxFull) && !errors.Is(err, ErrNotDurable)
+	switch {
+	case b.down:
+		if b.failedAt.IsZero() {
+			b.log.Warn("the queue is down; this node carries on with one of its own", "error", err)
+		}
+		b.failedAt, b.retryAt = now, now.Add(breather)
+	case !b.failedAt.IsZero() && now.Sub(b.failedAt) >= settled:
+		b.log.Info("the queue is back")
+		b.failedAt = time.Time{}
+	}
+}

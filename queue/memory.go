@@ -1,0 +1,183 @@
+package queue
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// memory is the in-process queue.
+type memory struct {
+	mu      sync.Mutex
+	inboxes map[ConversationID]inbox
+	lanes   map[Lane]*schedule
+	rests   map[string]rest
+	probes  map[string]time.Time // held until
+}
+
+// An inbox is never empty.
+type inbox struct {
+	since   time.Time
+	entries []Entry
+}
+
+type rest struct {
+	record []byte
+	until  time.Time
+}
+
+// NewMemory returns a queue that lives and dies with the process. It holds on
+// to the bodies of entries, which must not be changed afterwards.
+func NewMemory() Queue { return newMemory() }
+
+func newMemory() *memory {
+	return &memory{
+		inboxes: map[ConversationID]inbox{},
+		lanes:   map[Lane]*schedule{},
+		rests:   map[string]rest{},
+		probes:  map[string]time.Time{},
+	}
+}
+
+func (m *memory) Append(_ context.Context, c ConversationID, entries ...Entry) ([]Entry, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	box, ok := m.inboxes[c]
+	if !ok {
+		box.since = time.Now()
+	}
+	box.entries = union(box.entries, entries)
+	if len(box.entries) > MaxInbox {
+		return nil, ErrInboxFull
+	}
+	if len(box.entries) > 0 {
+		m.inboxes[c] = box
+	}
+	return slices.Clone(box.entries), nil
+}
+
+// union appends to held the entries whose ids it lacks.
+func union(held, entries []Entry) []Entry {
+	for _, e := range entries {
+		if !slices.ContainsFunc(held, func(h Entry) bool { return h.ID == e.ID }) {
+			held = append(held, e)
+		}
+	}
+	return held
+}
+
+func (m *memory) Keep(context.Context, ConversationID, ...Entry) error { return ErrNotDurable }
+
+func (m *memory) Clear(_ context.Context, c ConversationID, ids []string, alarms ...Alarm) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	box := m.inboxes[c]
+	box.entries = slices.DeleteFunc(box.entries, func(e Entry) bool { return slices.Contains(ids, e.ID) })
+	if len(box.entries) == 0 {
+		delete(m.inboxes, c)
+	} else {
+		m.inboxes[c] = box
+	}
+	m.wake(alarms)
+	return nil
+}
+
+func (m *memory) Leftovers(_ context.Context, before time.Time, limit int) ([]ConversationID, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var old []ConversationID
+	for c, box := range m.inboxes {
+		if box.since.Before(before) {
+			old = append(old, c)
+		}
+	}
+	slices.SortFunc(old, func(a, b ConversationID) int { return m.inboxes[a].since.Compare(m.inboxes[b].since) })
+	return old[:min(len(old), max(limit, 0))], nil
+}
+
+func (m *memory) Wake(_ context.Context, alarms ...Alarm) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.wake(alarms), nil
+}
+
+func (m *memory) wake(alarms []Alarm) (added int) {
+	for _, a := range alarms {
+		lane := m.lanes[a.Lane]
+		if lane == nil {
+			lane = &schedule{index: map[ConversationID]int{}}
+			m.lanes[a.Lane] = lane
+		}
+		if lane.set(a.Conversation, micros(a.At)) {
+			added++
+		}
+	}
+	return added
+}
+
+func (m *memory) Take(_ context.Context, lane Lane, now time.Time, limit int) (due []ConversationID, next time.Time, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s := m.lanes[lane]; s != nil {
+		due, next = s.take(micros(now), limit)
+	}
+	return due, next, nil
+}
+
+func (m *memory) SetRest(_ context.Context, name string, record []byte, keep time.Duration) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rests[name] = rest{bytes.Clone(record), time.Now().Add(keep)}
+	delete(m.probes, name)
+	return nil
+}
+
+func (m *memory) EndRest(_ context.Context, name string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.rests, name)
+	delete(m.probes, name)
+	return nil
+}
+
+func (m *memory) Rests(context.Context) (map[string][]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	records := make(map[string][]byte, len(m.rests))
+	for name, r := range m.rests {
+		if now.Before(r.until) {
+			records[name] = bytes.Clone(r.record)
+		} else {
+			delete(m.rests, name)
+		}
+	}
+	return records, nil
+}
+
+func (m *memory) ClaimProbe(_ context.Context, name string, hold time.Duration) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	if now.Before(m.probes[name]) {
+		return false, nil
+	}
+	m.probes[name] = now.Add(hold)
+	return true, nil
+}
+
+func (m *memory) Ping(context.Context) error { return ErrNotDurable }
+
+func (m *memory) Drop(context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.inboxes)
+	clear(m.lanes)
+	clear(m.rests)
+	clear(m.probes)
+	return nil
+}
+
+func (m *memory) Close() error { return nil }
