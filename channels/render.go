@@ -18,6 +18,9 @@ func Split(text string, l Limits) []Part {
 			for end = l.MaxText; end > 1 && !utf8.RuneStart(text[end]); {
 				end--
 			}
+			if line := strings.LastIndexByte(text[:end], '\n'); line > 0 {
+				end = line
+			}
 		}
 		part := Part{Text: strings.TrimSpace(text[:end])}
 		if escaped := html.EscapeString(part.Text); l.Markup == HTML && escaped != part.Text {
