@@ -1,0 +1,107 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/channels/telegram"
+	"github.com/waypost-gateway/waypost/channels/wecom"
+	"github.com/waypost-gateway/waypost/gateway"
+)
+
+// adapters has a line for each type of channel.
+var adapters = map[string]adapter{
+	"telegram": adapt(telegram.New),
+	"wecom":    adapt(wecom.New),
+}
+
+type adapter struct {
+	blank func() AdapterConfig
+	open  func(AdapterConfig, channels.Options) (channels.Channel, error)
+}
+
+func adapt[C any](open func(C, channels.Options) (channels.Channel, error)) adapter {
+	return adapter{
+		blank: func() AdapterConfig { return new(C) },
+		open:  func(c AdapterConfig, o channels.Options) (channels.Channel, error) { return open(*c.(*C), o) },
+	}
+}
+
+// An AdapterConfig points to an adapter's own configuration, such as a [telegram.Config].
+type AdapterConfig any
+
+// A Channel is one bot account. Its name defaults to its type.
+type Channel struct {
+	Type                    string `yaml:"type"`
+	gateway.ChannelSettings `yaml:",inline"`
+	APIURL                  string        `yaml:"api_url" secret:"url"`
+	Proxy                   string        `yaml:"proxy" secret:"url"`
+	Config                  AdapterConfig `yaml:",inline"`
+}
+
+// idleConnections lets a burst of sends find their connections again.
+const idleConnections = 512
+
+var (
+	channelName  = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	builtInNames = []string{"web", "terminal"}
+	proxySchemes = []string{"http", "https", "socks5", "socks5h"}
+	pastOrigin   = regexp.MustCompile(`(/bot|/cgi-bin)?/*$`)
+)
+
+func (c *Channel) become(typeName string) bool {
+	a, ok := adapters[strings.ToLower(typeName)]
+	if ok {
+		c.Config = a.blank()
+	}
+	return ok
+}
+
+// Check covers the keys that every type has.
+func (c *Channel) Check(report func(key, problem string)) {
+	c.Type = strings.ToLower(c.Type)
+	if c.Config == nil {
+		report("type", "must be a type of channel; "+choices(c.Type, slices.Sorted(maps.Keys(adapters))))
+	}
+	switch c.Name = cmp.Or(c.Name, c.Type); {
+	case slices.Contains(builtInNames, c.Name):
+		report("name", "belongs to a built-in channel; choose another")
+	case c.Name != "" && !channelName.MatchString(c.Name):
+		report("name", "is part of a URL, so use only letters, digits, '-' and '_', at most 64")
+	}
+	for i, id := range c.Allow {
+		if strings.ContainsAny(id, ",，、“”‘’ ") {
+			report(fmt.Sprintf("allow[%d]", i), `is not one id; write them with plain commas and quotes, as in [1000, "name"]`)
+		}
+	}
+	if u := parseURL(c.APIURL, "http", "https"); u != nil && u.Host != "" && u.RawQuery == "" {
+		u.Path, u.RawPath = pastOrigin.ReplaceAllString(u.Path, ""), ""
+		c.APIURL = u.String()
+	} else if c.APIURL != "" {
+		report("api_url", "must be the platform's origin, such as https://api.example.com")
+	}
+	if u := parseURL(c.Proxy, proxySchemes...); c.Proxy != "" && (u == nil || u.Host == "") {
+		report("proxy", "must be an address such as http://host:3128 or socks5://host:1080")
+	}
+}
+
+// Open makes the channel's adapter. With no proxy of its own it uses the environment's.
+func (c Channel) Open(vault channels.Vault, log *slog.Logger) (channels.Channel, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
+	if proxy := parseURL(c.Proxy, proxySchemes...); proxy != nil {
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	ch, err := adapters[c.Type].open(c.Config, channels.Options{APIURL: c.APIURL, HTTP: &http.Client{Transport: transport}, Vault: vault, Log: log})
+	if err != nil {
+		return nil, fmt.Errorf("channel %s: %w", c.Name, err)
+	}
+	return ch, nil
+}

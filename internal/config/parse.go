@@ -1,0 +1,199 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+type kind int
+
+const (
+	null kind = iota
+	scalar
+	list
+	mapping
+)
+
+// A node is a value as it was written, with anchors and merges resolved. A
+// scalar stays text until the field that it is for gives it a type.
+type node struct {
+	place
+	kind    kind
+	text    string
+	items   []*node
+	entries []entry
+}
+
+type entry struct {
+	key   string
+	line  int
+	value *node
+}
+
+// get returns the value of a key, or nil.
+func (n *node) get(key string) *node {
+	for _, e := range n.entries {
+		if e.key == key {
+			return e.value
+		}
+	}
+	return nil
+}
+
+// While YAML is parsed, noncharacters stand in for the braces of ${NAME}, so
+// that it needs no quotes inside [ ] or { }, and for a colon inside a word,
+// at which the parser would split an item such as [tg:1000].
+const openBrace, closeBrace, innerColon = "\ufdd0", "\ufdd1", "\ufdd2"
+
+var (
+	bracedName  = regexp.MustCompile(`\$\{(\w+(?::-[^{}\n]*)?)\}`)
+	colonInWord = regexp.MustCompile(`\b:(\b|[/-])`)
+	unmask      = strings.NewReplacer(openBrace, "{", closeBrace, "}", innerColon, ":")
+	// plainSpace undoes what Windows and pasting from a web page do.
+	plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+	quotation  = regexp.MustCompile(` ?"[^"']{2,}"`)
+)
+
+func mask(text string) string {
+	text = bracedName.ReplaceAllString(text, "$$"+openBrace+"${1}"+closeBrace)
+	return colonInWord.ReplaceAllString(text, innerColon+"${1}")
+}
+
+const syntaxFix = "indent with spaces, write each key with a plain colon and a space, and quote a value that has one of : # * @ ! &"
+
+// parse returns nil for a file that is not YAML, and says why in errs.
+func parse(data []byte, errs *Error) *node {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text := plainSpace.Replace(string(data))
+	for i, line := range strings.Split(text, "\n") {
+		if err != nil || !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			errs.add(place{line: i + 1}, "", "is not UTF-8 text; save the file as UTF-8")
+			return nil
+		}
+	}
+	file, err := parser.ParseBytes([]byte(mask(text)), 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		at, why := place{}, "it cannot be parsed"
+		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+			at.line, why = syntax.GetToken().Position.Line, quotation.ReplaceAllString(syntax.GetMessage(), "")
+		}
+		errs.add(at, "", fmt.Sprintf("is not valid YAML (%s); %s", strings.ReplaceAll(why, "\t", "tab"), syntaxFix))
+		return nil
+	}
+	r := resolver{anchors: map[string]*node{}, errs: errs}
+	root := &node{}
+	for _, doc := range file.Docs {
+		switch n := r.resolve(doc.Body); {
+		case n.kind == null:
+		case root.kind == null:
+			root = n
+		default:
+			errs.add(n.place, "", "starts a second document; remove the --- above it")
+		}
+	}
+	return root
+}
+
+// A resolver turns a syntax tree into nodes.
+type resolver struct {
+	anchors map[string]*node
+	errs    *Error
+}
+
+func (r resolver) resolve(from ast.Node) *node {
+	if from == nil {
+		return &node{}
+	}
+	n := &node{place: place{line: from.GetToken().Position.Line}}
+	switch from := from.(type) {
+	case *ast.NullNode, *ast.CommentGroupNode, *ast.DirectiveNode:
+	case *ast.AnchorNode:
+		n = r.resolve(from.Value)
+		r.anchors[from.Name.GetToken().Value] = n
+	case *ast.AliasNode:
+		if anchored := r.anchors[from.Value.GetToken().Value]; anchored != nil {
+			return anchored
+		}
+		r.errs.add(n.place, "", "has a *name with no &name above it; quote a value that starts with *")
+	case *ast.TagNode:
+		if !strings.HasPrefix(from.Start.Value, "!!") {
+			r.errs.add(n.place, "", "has a YAML tag; quote a value that starts with !")
+		}
+		return r.resolve(from.Value)
+	case *ast.MappingKeyNode:
+		return r.resolve(from.Value)
+	case *ast.SequenceNode:
+		n.kind = list
+		for _, item := range from.Values {
+			n.items = append(n.items, r.resolve(item))
+		}
+	case *ast.MappingNode:
+		n.kind, n.entries = mapping, r.entries(from.Values)
+	case *ast.LiteralNode:
+		n.kind, n.text = scalar, unmask.Replace(from.Value.Value)
+	default:
+		n.kind, n.text = scalar, unmask.Replace(from.GetToken().Value)
+	}
+	return n
+}
+
+// entries puts a mapping's own keys before those that it merges in and lacks.
+func (r resolver) entries(pairs []*ast.MappingValueNode) []entry {
+	var own, merged []entry
+	lines := map[string]int{}
+	for _, pair := range pairs {
+		key, value := r.resolve(pair.Key), r.resolve(pair.Value)
+		switch first, twice := lines[key.text]; {
+		case pair.Key.IsMergeKey():
+			merged = append(merged, r.merged(key.place, value)...)
+		case twice:
+			r.errs.add(key.place, "", fmt.Sprintf("%s is already set on line %d; remove one of the two", printable(key.text), first))
+		default:
+			lines[key.text] = key.line
+			own = append(own, entry{key.text, key.line, value})
+		}
+	}
+	return append(own, slices.DeleteFunc(merged, func(e entry) bool {
+		_, taken := lines[e.key]
+		lines[e.key] = e.line
+		return taken
+	})...)
+}
+
+func (r resolver) merged(at place, from *node) (entries []entry) {
+	sources := from.items
+	if from.kind != list {
+		sources = []*node{from}
+	}
+	for _, source := range sources {
+		if source.kind != mapping {
+			r.errs.add(at, "", "<< takes the *name of a set of keys, or a list of them")
+		}
+		entries = append(entries, source.entries...)
+	}
+	return entries
+}
+
+var keyLike = regexp.MustCompile(`^([\pL_.-]{1,24}[0-9]?)([:=：\s].*)?$`)
+
+// printable is as much of a key as is safe to show: a slip of punctuation can
+// turn a secret into a key, or into the end of one.
+func printable(key string) string {
+	switch m := keyLike.FindStringSubmatch(key); {
+	case m == nil:
+		return "…"
+	case m[2] != "":
+		return m[1] + "…"
+	}
+	return key
+}
