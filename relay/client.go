@@ -1,0 +1,236 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Options are a [Client]'s surroundings. All may be left unset.
+type Options struct {
+	// Rests is nil where rests concern this process only.
+	Rests Rests
+	// Vault is needed by providers that use OAuth.
+	Vault Vault
+	Log   *slog.Logger
+}
+
+// A Client sends requests along an ordered list of providers. It is safe for concurrent use.
+type Client struct {
+	upstreams atomic.Pointer[[]*upstream]
+	book      *restBook
+	shared    Rests
+	// alone is set while the shared rests cannot be reached.
+	alone atomic.Bool
+	vault Vault
+	log   *slog.Logger
+
+	// mu orders Reload, Close and the start of background work.
+	mu         sync.Mutex
+	life       context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// New returns a client for providers, which are in fallback order. It makes no request. The caller must Close it.
+func New(providers []Provider, o Options) (*Client, error) {
+	c := &Client{book: newRestBook(), shared: o.Rests, vault: o.Vault, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
+	c.upstreams.Store(new([]*upstream))
+	if err := c.Reload(providers); err != nil {
+		return nil, err
+	}
+	c.life, c.stop = context.WithCancel(context.Background())
+	if c.shared != nil {
+		c.book.changed = make(chan struct{}, 1)
+		c.spawn(c.share)
+	}
+	return c, nil
+}
+
+// Reload replaces the providers, or on error changes nothing. Requests in flight
+// go on, and an unchanged provider keeps its connections and what was learned of it.
+func (c *Client) Reload(providers []Provider) error {
+	if len(providers) == 0 {
+		return errors.New("no provider is configured")
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old := *c.upstreams.Load()
+	var next []*upstream
+	for _, p := range providers {
+		u, err := newUpstream(p, c.vault)
+		if err != nil {
+			return err
+		}
+		if named(next, u.Name) != nil {
+			return fmt.Errorf("two providers are named %q; give each a name of its own", u.Name)
+		}
+		if same := named(old, u.Name); same != nil && reflect.DeepEqual(same.Provider, u.Provider) {
+			u = same
+		}
+		next = append(next, u)
+	}
+	c.upstreams.Store(&next)
+	for _, u := range old {
+		if !slices.Contains(next, u) {
+			u.http.CloseIdleConnections()
+		}
+	}
+	return nil
+}
+
+// Close ends the client's background work and idle connections. Requests in flight end with their contexts.
+func (c *Client) Close() {
+	c.mu.Lock()
+	c.stop()
+	c.mu.Unlock()
+	c.background.Wait()
+	for _, u := range *c.upstreams.Load() {
+		u.http.CloseIdleConnections()
+	}
+}
+
+// spawn runs f in the background, unless the client is closed.
+func (c *Client) spawn(f func()) (started bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		return false
+	}
+	c.background.Go(f)
+	return true
+}
+
+func named(upstreams []*upstream, name string) *upstream {
+	for _, u := range upstreams {
+		if u.Name == name {
+			return u
+		}
+	}
+	return nil
+}
+
+// pick returns the named providers in that order, or all of them for no names.
+func (c *Client) pick(names []string) []*upstream {
+	all := *c.upstreams.Load()
+	if len(names) == 0 {
+		return all
+	}
+	picked := make([]*upstream, 0, len(names))
+	for _, name := range names {
+		if u := named(all, name); u != nil && !slices.Contains(picked, u) {
+			picked = append(picked, u)
+		}
+	}
+	return picked
+}
+
+// A Wall says why no route can serve now, and when the first may be tried again.
+type Wall struct {
+	Reason Reason
+	Until  time.Time
+}
+
+// Wall reports whether no route of the named providers can be tried now while at
+// least one will pass by itself. No names mean all. It reads only local state.
+func (c *Client) Wall(_ context.Context, providers []string) (Wall, bool) {
+	now := time.Now()
+	var first rest
+	for _, u := range c.pick(providers) {
+		for _, r := range u.routes {
+			obstacle, barred := c.obstacle(r, now)
+			if !barred {
+				return Wall{}, false
+			}
+			first = firstToPass(first, obstacle)
+		}
+	}
+	return Wall{Reason: first.Reason, Until: first.Until}, first.Reason != ""
+}
+
+// obstacle returns what keeps r from being tried now: a rest, or the provider's configured limits.
+func (c *Client) obstacle(r *route, now time.Time) (rest, bool) {
+	if rest, barred := c.book.standing(r, now); barred {
+		return rest, true
+	}
+	if wait := r.limits.wait(now); wait > 0 {
+		return atLimit(now.Add(wait)), true
+	}
+	return rest{}, false
+}
+
+// firstToPass returns next if it passes by itself and sooner than best, which may be zero.
+func firstToPass(best, next rest) rest {
+	if !next.Reason.lasting() && (best.Reason == "" || next.Until.Before(best.Until)) {
+		return next
+	}
+	return best
+}
+
+// A RouteStatus describes one route. Reason is empty for a route in good order,
+// and otherwise stays set, even after Until, until a success or [Client.EndRests].
+type RouteStatus struct {
+	ID              RouteID
+	Provider, Model string
+	Reason          Reason
+	Detail          string
+	Since, Until    time.Time
+}
+
+// Routes describes every route, in fallback order.
+func (c *Client) Routes(context.Context) []RouteStatus {
+	now := time.Now()
+	var all []RouteStatus
+	for _, u := range c.pick(nil) {
+		for _, r := range u.routes {
+			rest, _ := c.book.standing(r, now)
+			all = append(all, RouteStatus{r.id, u.Name, u.Model, rest.Reason, rest.Detail, rest.Since, rest.Until})
+		}
+	}
+	return all
+}
+
+// EndRests lets the routes be tried again at once; other nodes follow within moments. With no routes it does nothing.
+func (c *Client) EndRests(_ context.Context, routes ...RouteID) {
+	for _, u := range c.pick(nil) {
+		for _, r := range u.routes {
+			if slices.Contains(routes, r.id) {
+				c.book.end(r.restName, string(r.id))
+			}
+		}
+	}
+}
+
+// EndProviderRests is [Client.EndRests] for every route of the named providers. No names mean all.
+func (c *Client) EndProviderRests(_ context.Context, providers []string) {
+	for _, u := range c.pick(providers) {
+		for _, r := range u.routes {
+			c.book.end(r.restName, string(r.id))
+		}
+	}
+}
+
+// Window returns the context window, in tokens, of the first of the named
+// providers that is not resting. It is 0 if that window is unknown.
+func (c *Client) Window(providers []string) int {
+	now := time.Now()
+	upstreams := c.pick(providers)
+	for _, u := range upstreams {
+		for _, r := range u.routes {
+			if _, barred := c.book.standing(r, now); !barred {
+				return u.window(now)
+			}
+		}
+	}
+	if len(upstreams) == 0 {
+		return 0
+	}
+	return upstreams[0].window(now)
+}

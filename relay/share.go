@@ -1,0 +1,153 @@
+package relay
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"time"
+)
+
+// Rests shares the rests of routes between nodes. When it fails or is slow,
+// each node goes on with what it knows.
+type Rests interface {
+	// SetRest stores the record of a rest, to be forgotten after keep.
+	SetRest(ctx context.Context, name string, record []byte, keep time.Duration) error
+	// EndRest forgets a rest and its probe.
+	EndRest(ctx context.Context, name string) error
+	// Rests returns every record by name.
+	Rests(ctx context.Context) (map[string][]byte, error)
+	// ClaimProbe returns true to one caller, until hold has passed or the rest is set or ended.
+	ClaimProbe(ctx context.Context, name string, hold time.Duration) (bool, error)
+}
+
+const (
+	shareEvery   = 250 * time.Millisecond
+	shareTimeout = time.Second
+	// claimTimeout is all that a probe waits to learn whether another node has one out.
+	claimTimeout = 50 * time.Millisecond
+	keepRests    = 7 * 24 * time.Hour
+)
+
+// share keeps the local rests and the shared ones alike until the client is closed.
+func (c *Client) share() {
+	tick := time.NewTicker(shareEvery)
+	defer tick.Stop()
+	c.syncRests()
+	for {
+		select {
+		case <-c.life.Done():
+			_ = c.sendRests(context.Background()) // Other nodes can learn them for themselves.
+			return
+		case <-c.book.changed:
+			_ = c.sendRests(c.life) // The next tick tries again, and reports.
+		case <-tick.C:
+			c.syncRests()
+		}
+	}
+}
+
+func (c *Client) syncRests() {
+	err := c.sendRests(c.life)
+	if err == nil {
+		err = c.fetchRests()
+	}
+	if wasAlone := c.alone.Swap(err != nil); err != nil && !wasAlone && c.life.Err() == nil {
+		c.log.Warn("rests are not shared with other nodes for now", "error", err)
+	}
+}
+
+func (c *Client) sendRests(ctx context.Context) error {
+	for {
+		name, r, ok := c.book.takeUnsent()
+		if !ok {
+			return nil
+		}
+		if err := c.sendRest(ctx, name, r); err != nil {
+			c.book.keepUnsent(name)
+			return err
+		}
+	}
+}
+
+func (c *Client) sendRest(ctx context.Context, name string, r rest) error {
+	ctx, cancel := context.WithTimeout(ctx, shareTimeout)
+	defer cancel()
+	if r.Reason == "" {
+		return c.shared.EndRest(ctx, name)
+	}
+	record, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return c.shared.SetRest(ctx, name, record, keepRests)
+}
+
+func (c *Client) fetchRests() error {
+	ctx, cancel := context.WithTimeout(c.life, shareTimeout)
+	defer cancel()
+	records, err := c.shared.Rests(ctx)
+	if err != nil {
+		return err
+	}
+	// Another node's clock may be ahead of ours.
+	latest := time.Now().Add(longestRest + time.Minute)
+	rests := make(map[string]rest, len(records))
+	for name, record := range records {
+		var r rest
+		if json.Unmarshal(record, &r) == nil && r.Reason != "" && r.Until.Before(latest) {
+			rests[name] = r
+		}
+	}
+	c.book.adopt(rests)
+	return nil
+}
+
+// claim reports whether no other node is known to be probing these rests.
+func (c *Client) claim(probes []string) bool {
+	if len(probes) == 0 || c.shared == nil || c.alone.Load() {
+		return true
+	}
+	answer := make(chan bool, 1)
+	c.spawn(func() {
+		ctx, cancel := context.WithTimeout(c.life, shareTimeout)
+		defer cancel()
+		mine, err := c.shared.ClaimProbe(ctx, probes[0], probeHold)
+		answer <- mine || err != nil
+	})
+	select {
+	case mine := <-answer:
+		return mine
+	case <-time.After(claimTimeout):
+		return true
+	}
+}
+
+func (b *restBook) takeUnsent() (name string, r rest, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for name := range b.unsent {
+		delete(b.unsent, name)
+		return name, b.rests[name], true
+	}
+	return "", rest{}, false
+}
+
+func (b *restBook) keepUnsent(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.unsent[name] = true
+}
+
+// adopt takes over the shared rests, except where this node has newer news.
+func (b *restBook) adopt(shared map[string]rest) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for name := range b.unsent {
+		delete(shared, name)
+		if r, ok := b.rests[name]; ok {
+			shared[name] = r
+		}
+	}
+	maps.DeleteFunc(b.probes, func(name string, _ time.Time) bool { return !shared[name].Until.Equal(b.rests[name].Until) })
+	b.rests = shared
+}

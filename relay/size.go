@@ -1,0 +1,118 @@
+package relay
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	// usefulRoom is the least output for which lowering the cap beats compressing the prompt.
+	usefulRoom = 1000
+	// standardWindow is what remains when a plan does not cover the long-context tier.
+	standardWindow = 200_000
+)
+
+// sizeWording is how providers speak of sizes. Each # stands for a figure, and captures it.
+type sizeWording struct {
+	tier, budget, affordable                       *regexp.Regexp
+	overflow, window, input                        *regexp.Regexp
+	aboutOutput, tooHigh, outputCap, noRoom, quota *regexp.Regexp
+}
+
+var sizes = sync.OnceValue(func() *sizeWording {
+	figures := func(patterns ...string) *regexp.Regexp {
+		return regexp.MustCompile(strings.ReplaceAll(strings.Join(patterns, "|"), "#", `(\d{1,3}(?:,\d{3})+|\d+k?)\b`))
+	}
+	return &sizeWording{
+		tier:       anyOf(`long.context (beta|request|tier)`, `(extra usage|usage credits).{0,30}(long|1m) context`),
+		budget:     figures(`limit:? #, requested:? ~?#`),
+		affordable: figures(`can only afford #`),
+		quota:      anyOf(`per[ -](min|hour|day)`, `rate[ _-]?limit`, `please wait`),
+
+		overflow: anyOf(`context.(length|window|size|limit)`, `maximum (prompt|input|model) (length|tokens)`, `max_(seq|model)_len`, `max_prompt_tokens`,
+			`(prompt|input|messages?|conversation|text)( length| tokens?)? (is |are |was )?too (long|large)`, `input token count.{0,20}exceeds`, `range of input length`,
+			`exceeded model token limit`, `(prompt|input|total|message).{0,20}(tokens?|length).{0,40}exceed`, `too many (input )?tokens`, `reduce the length`,
+			`prompt exceeds`, `inputs.? tokens \+`, `tokens? limit exceeded`, `too large for model`, `上下文.{0,12}(超|过长|限制|长度)|(输入|prompt|对话|文本).{0,12}(超长|过长|超过|超出)|超[过出].{0,12}(长度|上下文)`),
+		window: figures(`max(?:imum)? (?:context|prompt|input|model) (?:length|window|size)(?: is| of|:)? \(?(?:only )?#`, `# maximum context`,
+			`context (?:length|window|size|limit)(?: is| of|:)? \(?(?:only )?#(?: tokens|\)|\.(?:\s|$)|,|$)`, `\+ \d+ > #`, `tokens > # maximum`, `tokens allowed \(?#`,
+			`max_(?:seq_len|model_len|prompt_tokens)[ :=(]+#`, `input length should be \[\d+, ?#`, `token limit:? #`, `(?:the|configured|model's) limit of #`,
+			`while limit is #`, `must be <= #\. given`, `maximum (?:allowed )?length (?:of |\()#`, `max size: #`, `最大.{0,8}长度\D{0,4}#`),
+		input: figures(`# in (?:the|your) (?:messages|prompt)`, `# of text input`, `(?:has|contains at least|contains|passed) # input tokens`, `limit: # \+`, `# tokens from the input`, `given: # .inputs`),
+
+		aboutOutput: anyOf(`max_?(completion_|output_?|new_)?tokens`, `(output|completion) tokens`, `最大输出`),
+		tooHigh:     anyOf(`too (large|high|big)`, `exceed`, `range`, `less than`, `at most`, `maximum`, `<=?|>`, `between`, `(greater|more|larger) than \d{3}`, `范围|超过|超出|大于`),
+		outputCap: figures(`\[\d+, ?#`, `at most #`, `less than(?: or equal to)? \W?#`, `<= ?#`, `\d+ > #`, `between \d+ and #`, `to # \(exclusive`,
+			`(?:limit|maximum|max|maximum value|allowed|output tokens)(?: of| is|:)? \(?#`, `(?:greater|more|larger) than #`, `(?:超过|大于) ?#`),
+		noRoom: anyOf(`max_tokens must be at least 1, got (-|0)`),
+	}
+})
+
+// judgeSize recognises a request that is too large, and says which part has to give way.
+func judgeSize(c *complaint) verdict {
+	w := sizes()
+	if w.tier.MatchString(c.text) {
+		return verdict{reason: LongContextTier, window: standardWindow}
+	}
+	if m := w.budget.FindStringSubmatch(c.text); m != nil && number(m[1]) > 0 && number(m[2]) > number(m[1]) {
+		if c.status == http.StatusRequestEntityTooLarge {
+			return verdict{reason: PayloadTooLarge, overBudget: true}
+		}
+		return verdict{reason: RateLimit, overBudget: true}
+	}
+	if n := figure(w.affordable, c.text); n >= usefulRoom {
+		return verdict{reason: OutputCap, repair: fitOutput, amount: n}
+	}
+	if c.status == http.StatusUnauthorized || c.status == http.StatusPaymentRequired || w.quota.MatchString(c.text) {
+		return verdict{}
+	}
+
+	window := cmp.Or(number(c.fields["n_ctx"]), figure(w.window, c.text))
+	input := figure(w.input, c.text)
+	overflows := w.overflow.MatchString(c.text) || w.noRoom.MatchString(c.text) ||
+		c.hasCode("contextlengthexceeded", "exceedcontextsizeerror", "contextwindowexceeded", "tokenslimitreached", "modelmaxprompttokensexceeded", "1261")
+	switch {
+	case overflows && input > 0 && window-input >= usefulRoom:
+		// Tools and images may be counted apart from the stated input, so a tenth of the room stays free.
+		return verdict{reason: OutputCap, window: window, repair: fitOutput, amount: (window - input) * 9 / 10}
+	case overflows && (window > 0 || !blamesOutput(c.text)):
+		return verdict{reason: ContextOverflow, window: window}
+	case blamesOutput(c.text):
+		limit := figure(w.outputCap, c.text)
+		if strings.Contains(c.text, "(exclusive)") {
+			limit--
+		}
+		return verdict{reason: OutputCap, repair: capOutput, amount: max(limit, 0)}
+	}
+	return verdict{}
+}
+
+var blamesInput = regexp.MustCompile(`(input|prompt|messages?)[ _](tokens|length)|budget_tokens|thinking.budget`)
+
+func blamesOutput(text string) bool {
+	w := sizes()
+	return w.aboutOutput.MatchString(text) && w.tooHigh.MatchString(text) && !blamesInput.MatchString(text)
+}
+
+// figure returns the number that the first matching alternative captured, or 0.
+func figure(re *regexp.Regexp, text string) int {
+	if m := re.FindStringSubmatch(text); m != nil {
+		return number(cmp.Or(m[1:]...))
+	}
+	return 0
+}
+
+func number(s string) int {
+	digits, thousands := strings.CutSuffix(strings.ReplaceAll(s, ",", ""), "k")
+	n, err := strconv.Atoi(digits)
+	if err != nil || n < 0 || n > 1e9 {
+		return 0
+	}
+	if thousands {
+		n *= 1000
+	}
+	return n
+}

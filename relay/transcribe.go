@@ -1,0 +1,83 @@
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/textproto"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ErrNoTranscriber is returned by [Client.Transcribe] if no provider has a transcription model.
+var ErrNoTranscriber = errors.New("no provider has a transcription_model")
+
+// Audio is a recording. Providers tell its format by the extension of Name.
+type Audio struct {
+	Name, MIME string
+	Data       []byte
+}
+
+// Transcribe returns the words in a recording, and no words for silence. It
+// fails as [Client.Complete] does, but rests no route: transcription has limits of its own.
+func (c *Client) Transcribe(ctx context.Context, audio Audio) (string, error) {
+	able := slices.DeleteFunc(slices.Clone(c.pick(nil)), func(u *upstream) bool { return u.TranscriptionModel == "" })
+	if len(able) == 0 {
+		return "", ErrNoTranscriber
+	}
+	e := &transcription{audio: audio}
+	ch := chain{Client: c, errand: e, upstreams: able, aside: true}
+	err := ch.run(ctx)
+	return e.text, err
+}
+
+type transcription struct {
+	oneShot
+	audio Audio
+	text  string
+}
+
+// oneShot completes an errand that has nothing to continue.
+type oneShot struct{}
+
+func (oneShot) restart() {}
+
+func (oneShot) next(v verdict) step {
+	if v.failed() {
+		return unserved
+	}
+	return finished
+}
+
+func (t *transcription) encode(u *upstream, _ quirks) (payload, error) {
+	printable := func(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsControl), "") }
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	// Writing to memory cannot fail.
+	_ = form.WriteField("model", u.TranscriptionModel)
+	file, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("file", cmp.Or(printable(t.audio.Name), "audio"))},
+		"Content-Type":        {cmp.Or(printable(t.audio.MIME), "application/octet-stream")},
+	})
+	_, _ = file.Write(t.audio.Data)
+	err := form.Close()
+	return payload{url: u.endpoint("audio/transcriptions"), contentType: form.FormDataContentType(), body: body.Bytes()}, err
+}
+
+func (t *transcription) read(x *exchange) verdict {
+	data, err := io.ReadAll(io.LimitReader(x.response.Body, maxEvent))
+	if err != nil {
+		return x.broken(err)
+	}
+	var result struct{ Text *string }
+	if json.Unmarshal(data, &result) != nil || result.Text == nil {
+		return x.complaint(data)
+	}
+	t.text = strings.TrimSpace(*result.Text)
+	return verdict{}
+}

@@ -1,0 +1,143 @@
+package relay
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxIdleConnections = 1024
+	// tierMemory is how long a refused long-context tier lowers the window. A plan can change.
+	tierMemory = time.Hour
+)
+
+// An upstream is a provider at work: its connections, its routes, and what has been learned of it.
+type upstream struct {
+	Provider
+	// restName names the rest of all its routes together.
+	restName string
+	chatURL  string
+	routes   []*route
+	http     *http.Client
+	limits   *limits
+	tokens   *tokenSource
+	// successes counts the attempts that have had content.
+	successes atomic.Uint64
+
+	mu           sync.Mutex
+	quirks       quirks
+	statedWindow int
+	tierUntil    time.Time
+	// checkup is closed when the one that is under way ends. It is nil between them.
+	checkup chan struct{}
+}
+
+// A route is an upstream with one credential.
+type route struct {
+	*upstream
+	id  RouteID
+	key string
+}
+
+func (r *route) restNames() [2]string { return [2]string{r.restName, string(r.id)} }
+
+func newUpstream(p Provider, vault Vault) (*upstream, error) {
+	var problems []error
+	p.Check(func(key, problem string) {
+		problems = append(problems, fmt.Errorf("provider %q: %s %s", p.Name, key, problem))
+	})
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	u := &upstream{
+		Provider: p,
+		restName: p.Name + ":all-" + fingerprint(p.BaseURL, p.Model, p.Proxy),
+		chatURL:  p.endpoint("chat/completions"),
+		http:     newHTTPClient(&p),
+		limits:   newLimits(p.Concurrency, p.RequestsPerMinute),
+		quirks:   quirks{completionTokens: p.BaseURL == officialURLs[OpenAI]},
+	}
+	if p.API == Anthropic {
+		u.chatURL = p.endpoint("messages")
+	}
+	if p.OAuth != nil {
+		u.tokens = newTokenSource(u, vault)
+	}
+	keys := p.APIKeys
+	if len(keys) == 0 {
+		keys = []string{""}
+	}
+	for _, key := range keys {
+		// A corrected key, model or address is a new route, with no rest and no refusal against it.
+		id := RouteID(p.Name + ":" + fingerprint(p.BaseURL, p.Model, key))
+		u.routes = append(u.routes, &route{upstream: u, id: id, key: key})
+	}
+	return u, nil
+}
+
+func fingerprint(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+func newHTTPClient(p *Provider) *http.Client {
+	proxy := http.ProxyFromEnvironment
+	if u, err := url.Parse(p.Proxy); err == nil && p.Proxy != "" {
+		proxy = http.ProxyURL(u)
+	}
+	return &http.Client{
+		// A redirect would carry the key to an address that nobody configured.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:                  proxy,
+			DialContext:            (&net.Dialer{Timeout: p.Timeouts.Connect}).DialContext,
+			TLSHandshakeTimeout:    p.Timeouts.Connect,
+			MaxIdleConnsPerHost:    maxIdleConnections,
+			IdleConnTimeout:        90 * time.Second,
+			MaxResponseHeaderBytes: maxErrorBody,
+			// Compression makes proxies hold a stream back, and costs a 32 KiB window for each.
+			DisableCompression: true,
+			ForceAttemptHTTP2:  true,
+			HTTP2:              &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		},
+	}
+}
+
+func (u *upstream) window(now time.Time) int {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	window := lowest(u.ContextWindow, u.statedWindow)
+	if now.Before(u.tierUntil) {
+		return lowest(window, standardWindow)
+	}
+	return window
+}
+
+func (u *upstream) learnWindow(v verdict, now time.Time) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if v.reason == LongContextTier {
+		u.tierUntil = now.Add(tierMemory)
+	} else {
+		u.statedWindow = cmp.Or(v.window, u.statedWindow)
+	}
+}
+
+// lowest returns the least of the limits that are set, or 0.
+func lowest(limits ...int) (least int) {
+	for _, n := range limits {
+		if n > 0 && (least == 0 || n < least) {
+			least = n
+		}
+	}
+	return least
+}
