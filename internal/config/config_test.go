@@ -149,7 +149,7 @@ func TestEnvironmentAlone(t *testing.T) {
 
 func TestFileComesBeforeTheEnvironment(t *testing.T) {
 	t.Chdir(t.TempDir())
-	env := vars{"WAYPOST_LISTEN": ":1", "WAYPOST_ADMIN_LISTEN": ":2", "DATABASE_URL": "postgres:///unasked"}
+	env := vars{"WAYPOST_LISTEN": ":1", "WAYPOST_ADMIN_LISTEN": ":2", "DATABASE_URL": "postgres:///unasked", "WAYPOST_REDIS_URL": "redis://127.0.0.1:1"}
 	_, err := Load(defaultFile, env.get)
 	wantProblems(t, err, "waypost.yaml: cannot be read (no such file")
 
@@ -158,7 +158,7 @@ func TestFileComesBeforeTheEnvironment(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, []any{c.Path, c.Listen, c.Admin, c.DatabaseURL}, []any{defaultFile, ":3", Admin{":2", "t"}, ""})
+	equal(t, []any{c.Path, c.Listen, c.Admin, c.DatabaseURL, c.RedisURL}, []any{defaultFile, ":3", Admin{":2", "t"}, "", "redis://127.0.0.1:1"})
 
 	os.WriteFile(defaultFile, make([]byte, maxFileSize+1), 0o600)
 	_, err = Load("", env.get)

@@ -45,11 +45,13 @@ func keys(values map[string]*node) *node {
 // wherever a file is silent.
 func (env environment) host() *node {
 	return keys(map[string]*node{
-		"listen":   env.value("WAYPOST_LISTEN"),
-		"data_dir": env.value("WAYPOST_DATA_DIR"),
-		"admin":    keys(map[string]*node{"listen": env.value("WAYPOST_ADMIN_LISTEN"), "token": env.value("WAYPOST_ADMIN_TOKEN")}),
-		"relay":    keys(map[string]*node{"listen": env.value("WAYPOST_RELAY_LISTEN"), "token": env.value("WAYPOST_RELAY_TOKEN")}),
-		"log":      keys(map[string]*node{"level": env.value("WAYPOST_LOG_LEVEL"), "format": env.value("WAYPOST_LOG_FORMAT")}),
+		"listen":       env.value("WAYPOST_LISTEN"),
+		"data_dir":     env.value("WAYPOST_DATA_DIR"),
+		"database_url": env.value("WAYPOST_DATABASE_URL"),
+		"redis_url":    env.value("WAYPOST_REDIS_URL"),
+		"admin":        keys(map[string]*node{"listen": env.value("WAYPOST_ADMIN_LISTEN"), "token": env.value("WAYPOST_ADMIN_TOKEN")}),
+		"relay":        keys(map[string]*node{"listen": env.value("WAYPOST_RELAY_LISTEN"), "token": env.value("WAYPOST_RELAY_TOKEN")}),
+		"log":          keys(map[string]*node{"level": env.value("WAYPOST_LOG_LEVEL"), "format": env.value("WAYPOST_LOG_FORMAT")}),
 	})
 }
 

@@ -24,7 +24,7 @@ func Load(path string, getenv func(string) (string, bool)) (*Config, error) {
 	if path == "" {
 		if _, err := os.Lstat(defaultFile); errors.Is(err, fs.ErrNotExist) {
 			env := environment(getenv)
-			return build(overlay(env.file(), env.host()), getenv, &Error{})
+			return build(overlay(env.host(), env.file()), getenv, &Error{})
 		}
 		path = defaultFile
 	}
