@@ -20,7 +20,8 @@ const (
 
 // A breaker lets one call a second through to a queue that is down.
 type breaker struct {
-	log *slog.Logger
+	log     *slog.Logger
+	timeout time.Duration // of each call
 
 	mu       sync.Mutex
 	down     bool
@@ -30,10 +31,10 @@ type breaker struct {
 
 // try runs call unless the queue is being left alone, and reports whether it succeeded.
 func (b *breaker) try(ctx context.Context, call func(context.Context) error) bool {
-	if !b.admit() {
+	if ctx.Err() != nil || !b.admit() {
 		return false
 	}
-	short, cancel := context.WithTimeout(ctx, patience)
+	short, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
 	err := call(short)
 	b.observe(ctx, err)
@@ -50,7 +51,7 @@ func (b *breaker) admit() bool {
 	if now.Before(b.retryAt) {
 		return false
 	}
-	b.retryAt = now.Add(patience + breather)
+	b.retryAt = now.Add(b.timeout + breather)
 	return true
 }
 

@@ -27,7 +27,7 @@ type fallback struct {
 //
 // Entries that primary could not be told to clear come back as leftovers.
 func WithFallback(primary Queue, log *slog.Logger) Queue {
-	return &fallback{primary: primary, twin: newMemory(), breaker: breaker{log: log}, unsent: map[string]time.Time{}}
+	return &fallback{primary: primary, twin: newMemory(), breaker: breaker{log: log, timeout: patience}, unsent: map[string]time.Time{}}
 }
 
 func (f *fallback) Append(ctx context.Context, c ConversationID, entries ...Entry) ([]Entry, error) {
@@ -49,6 +49,9 @@ func (f *fallback) Append(ctx context.Context, c ConversationID, entries ...Entr
 }
 
 func (f *fallback) Keep(ctx context.Context, c ConversationID, entries ...Entry) error {
+	if err := ctx.Err(); err != nil {
+		return err // time that was spent elsewhere is no fault of primary's
+	}
 	err := f.primary.Keep(ctx, c, entries...)
 	f.breaker.observe(ctx, err)
 	return err
@@ -180,7 +183,7 @@ func (f *fallback) ClaimProbe(ctx context.Context, name string, hold time.Durati
 }
 
 func (f *fallback) Ping(ctx context.Context) error {
-	short, cancel := context.WithTimeout(ctx, patience)
+	short, cancel := context.WithTimeout(ctx, f.breaker.timeout)
 	defer cancel()
 	err := f.primary.Ping(short)
 	f.breaker.observe(ctx, err)

@@ -41,6 +41,7 @@ func TestFallbackJoinsBothSidesAfterAnOutage(t *testing.T) {
 	s := testserver.Redis(t)
 	primary := open(t, s.URL)
 	q := WithFallback(primary, slog.New(slog.DiscardHandler))
+	q.(*fallback).breaker.timeout = time.Minute // a slow machine is no second outage
 	ok(t, q.Keep(t.Context(), "c", entries("before")...))
 	wantWake(t, primary, 2, Alarm{"work", "before", noon}, Alarm{"work", "later", noon.Add(time.Hour)})
 	ok(t, q.SetRest(t.Context(), "ended", []byte("1"), time.Hour))
@@ -58,8 +59,6 @@ func TestFallbackJoinsBothSidesAfterAnOutage(t *testing.T) {
 		rests, _ := primary.Rests(t.Context())
 		return len(rests) == 1 && rests["set"] != nil
 	})
-	// A fresh breaker cannot be kept open by a slow machine's timeout above.
-	q = &fallback{primary: primary, twin: q.(*fallback).twin, breaker: breaker{log: slog.New(slog.DiscardHandler)}}
 	wantLeftovers(t, q, time.Now().Add(time.Hour), 9, "c")
 	wantInbox(t, q, "c", entries("after"), "before", "during", "after")
 	wantTake(t, q, "work", noon, 9, noon.Add(time.Hour), "before", "during")
@@ -115,14 +114,22 @@ func TestHungPrimaryCostsOneShortTimeoutASecond(t *testing.T) {
 	})
 }
 
-func TestCallerWhoLeavesIsNoOutage(t *testing.T) {
-	var log bytes.Buffer
-	primary := &hanging{Queue: NewMemory()}
-	primary.hung.Store(true)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	WithFallback(primary, slog.New(slog.NewTextHandler(&log, nil))).Wake(ctx, Alarm{"work", "c", noon})
-	if log.Len() > 0 {
-		t.Error(log.String())
-	}
+func TestCallerWhoLeavesOrComesLateIsNoOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log bytes.Buffer
+		primary := &hanging{Queue: NewMemory()}
+		primary.hung.Store(true)
+		q := WithFallback(primary, slog.New(slog.NewTextHandler(&log, nil)))
+		leaving, leave := context.WithCancel(t.Context())
+		time.AfterFunc(patience/2, leave)
+		late, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		for _, ctx := range []context.Context{leaving, late} {
+			q.Wake(ctx, Alarm{"work", "c", noon})
+			is(t, q.Keep(ctx, "c"), ctx.Err())
+		}
+		if log.Len() > 0 {
+			t.Error(log.String())
+		}
+	})
 }

@@ -128,6 +128,18 @@ func TestKeptEntriesOutliveACrash(t *testing.T) {
 	wantInbox(t, q, "c", nil, "1", "2")
 }
 
+func TestKeepWaitsForTheDiskWhereRedisCan(t *testing.T) {
+	t.Parallel()
+	s := testserver.Redis(t, "appendfsync no")
+	want := ErrNotDurable
+	if err := admin(t, s).Do(t.Context(), "waitaof", 0, 0, 1).Err(); redis.HasErrorPrefix(err, "unknown command") {
+		want = nil
+	}
+	q := open(t, s.URL+"?read_timeout=1m")
+	wantInbox(t, open(t, s.URL), "c", entries("1"), "1") // written on another connection
+	is(t, q.Keep(t.Context(), "c", entries("1")...), want)
+}
+
 func TestHungRedisEndsWithTheContext(t *testing.T) {
 	t.Parallel()
 	s := testserver.Redis(t)
