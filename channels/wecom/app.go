@@ -125,7 +125,7 @@ func (a *app) Send(ctx context.Context, out channels.Outgoing) error {
 		return a.send(ctx, out, "text", content{Text: text})
 	}
 	err := a.send(ctx, out, "markdown", content{Text: text})
-	if plain := tencent.Clean(out.Part.Plain); err != nil && channels.AsError(err).Kind == channels.Rejected && len(plain) <= maxAppText {
+	if plain := tencent.Clean(out.Part.Plain); tencent.KindOf(err) == channels.Rejected && len(plain) <= maxAppText {
 		return a.send(ctx, out, "text", content{Text: plain})
 	}
 	return err

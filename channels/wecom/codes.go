@@ -39,3 +39,20 @@ var appCodes = tencent.Codes{
 }
 
 const fixRecipient = "check that the member exists, has a licence, and is in the app's 可见范围"
+
+// The AI bot's codes that change the way in which a part is sent.
+const (
+	codeUnknownRequest = 846605
+	codeStreamExpired  = 846608
+	codeNotSubscribed  = 846609
+	codeWrongDevice    = 600039
+)
+
+var botCodes = tencent.Codes{
+	846607:            {Kind: channels.Throttled, RetryAfter: time.Minute},
+	45009:             {Kind: channels.Throttled, RetryAfter: time.Minute},
+	45033:             {Kind: channels.Throttled, RetryAfter: time.Second},
+	codeNotSubscribed: {Kind: channels.Unavailable},
+	40006:             {Kind: channels.TooLarge},
+	45002:             {Kind: channels.TooLarge},
+}

@@ -27,7 +27,7 @@ func ReadCallback(r *http.Request) ([]byte, error) {
 		return nil, errOversized
 	}
 	body, err := channels.ReadAtMost(r.Body, maxCallback)
-	if err != nil && channels.AsError(err).Kind == channels.TooLarge {
+	if KindOf(err) == channels.TooLarge {
 		return nil, errOversized
 	}
 	return body, err
@@ -83,10 +83,7 @@ func (d Door) serve(w http.ResponseWriter, r *http.Request) error {
 // AskAgain makes the platform repeat a callback that arrived at the given time.
 // Only a timeout is sure to be retried, so it outwaits the platform before it fails.
 func AskAgain(w http.ResponseWriter, r *http.Request, arrived time.Time) {
-	select {
-	case <-r.Context().Done():
-	case <-time.After(Patience + 250*time.Millisecond - time.Since(arrived)):
-	}
+	Sleep(r.Context(), Patience+250*time.Millisecond-time.Since(arrived))
 	w.WriteHeader(http.StatusServiceUnavailable)
 	_, _ = io.WriteString(w, "send it again\n")
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"time"
 
 	"github.com/silenceper/wechat/v2/util"
@@ -74,20 +73,4 @@ func (e Envelope) Seal(message []byte) ([]byte, error) {
 	return fmt.Appendf(nil, "<xml><Encrypt><![CDATA[%s]]></Encrypt><MsgSignature><![CDATA[%s]]></MsgSignature>"+
 		"<TimeStamp>%s</TimeStamp><Nonce><![CDATA[%s]]></Nonce></xml>",
 		ciphertext, util.Signature(e.Token, timestamp, nonce, string(ciphertext)), timestamp, nonce), nil
-}
-
-var aesKeyForm = regexp.MustCompile(`^[A-Za-z0-9+/]{43}$`)
-
-// CheckAESKey reports what is wrong with the setting aes_key.
-func CheckAESKey(key string, report func(key, problem string)) {
-	if !aesKeyForm.MatchString(key) {
-		report("aes_key", fmt.Sprintf("must be the 43 letters and digits of EncodingAESKey in the console; this has %d characters", len([]rune(key))))
-	}
-}
-
-// Problems returns all that a configuration's Check method reports, or nil.
-func Problems(check func(report func(key, problem string))) error {
-	var all []error
-	check(func(key, problem string) { all = append(all, fmt.Errorf("%s %s", key, problem)) })
-	return errors.Join(all...)
 }

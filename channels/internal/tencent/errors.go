@@ -57,10 +57,18 @@ func Code(err error) int {
 // Unsent is for the failure of a step before the send, such as an upload: the
 // user has seen nothing, whatever became of that step.
 func Unsent(err error) error {
-	if err != nil && channels.AsError(err).Kind == channels.FateUnknown {
+	if KindOf(err) == channels.FateUnknown {
 		return channels.Errorf(channels.Unavailable, "%v", err)
 	}
 	return err
+}
+
+// KindOf returns "" for nil.
+func KindOf(err error) channels.ErrorKind {
+	if err == nil {
+		return ""
+	}
+	return channels.AsError(err).Kind
 }
 
 func redact(text string, secrets []string) string {

@@ -70,7 +70,7 @@ func (r Request) Do(ctx context.Context, client *http.Client) (Response, error) 
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode/100 != 2 {
-		return Response{}, statusError{resp.StatusCode, refusedOverHTTP(req.URL.Host, resp)}
+		return Response{}, refusedOverHTTP(req.URL.Host, resp)
 	}
 	if resp.ContentLength > r.Limit {
 		return Response{}, channels.Errorf(channels.TooLarge, "more than %d bytes", r.Limit)
@@ -94,14 +94,6 @@ func unanswered(host string, err error, connected bool) *channels.Error {
 	}
 	return channels.Errorf(channels.Unavailable, "cannot reach %s: %v", host, err)
 }
-
-type statusError struct {
-	status int
-	err    *channels.Error
-}
-
-func (s statusError) Error() string { return s.err.Detail }
-func (s statusError) Unwrap() error { return s.err }
 
 // refusedOverHTTP reads a status. The APIs refuse with 200 and a code, so this comes from something in front of them.
 func refusedOverHTTP(host string, resp *http.Response) *channels.Error {

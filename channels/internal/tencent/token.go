@@ -42,7 +42,7 @@ func (c *tokenCache) get(ctx context.Context, refused string) (string, error) {
 	switch {
 	case err == nil:
 		c.until, c.pause = time.Now().Add(max(lasts-tokenMargin, lasts/2)), 0
-	case channels.AsError(err).Kind == channels.Fault:
+	case KindOf(err) == channels.Fault:
 		c.pause = min(max(2*c.pause, time.Second), maxTokenPause)
 		c.until = time.Now().Add(c.pause)
 	}

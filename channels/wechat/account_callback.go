@@ -1,0 +1,87 @@
+package wechat
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/channels/internal/tencent"
+)
+
+var errNoKey = errors.New("the console is set to 安全模式: set aes_key to its EncodingAESKey")
+
+func (a *account) Handler(in channels.Inbox) http.Handler {
+	return tencent.Door{
+		Log: a.log,
+		Verify: func(r *http.Request) ([]byte, error) {
+			query := r.URL.Query()
+			if !a.envelope.Signed(query.Get("signature"), query, "") {
+				return nil, tencent.ErrForged
+			}
+			return []byte(query.Get("echostr")), nil
+		},
+		Push: func(w http.ResponseWriter, r *http.Request) error { return a.push(w, r, in) },
+	}.Handler()
+}
+
+// open returns the message of a callback. The configuration, and never the request, says whether that is encrypted.
+func (a *account) open(r *http.Request) ([]byte, error) {
+	body, err := tencent.ReadCallback(r)
+	query := r.URL.Query()
+	switch {
+	case err != nil:
+		return nil, err
+	case a.config.AESKey != "":
+		return a.envelope.Open(query, body)
+	case !a.envelope.Signed(query.Get("signature"), query, ""):
+		return nil, tencent.ErrForged
+	}
+	return body, nil
+}
+
+func (a *account) push(w http.ResponseWriter, r *http.Request, in channels.Inbox) error {
+	arrived := time.Now()
+	plain, err := a.open(r)
+	if err != nil {
+		return err
+	}
+	push, err := tencent.ParsePush(plain)
+	if err != nil {
+		if a.config.AESKey == "" && r.URL.Query().Has("msg_signature") {
+			return errNoKey
+		}
+		a.log.Warn("unreadable callback passed over", "error", err)
+	}
+	m, ok := push.Message(a.config.AppID)
+	if err != nil || !ok {
+		acknowledge(w)
+		return nil
+	}
+	if push.Type == "event" && m.Event != channels.Left {
+		m.Window = &channels.Window{Lasts: time.Minute, Allowance: 3}
+	}
+	// This comes first, so that the send which the message sets off sees the same verdict.
+	passive := m.Event != channels.Left && a.passive(r.Context(), m.Chat)
+	switch {
+	case in.Accept(r.Context(), m) != nil:
+		tencent.AskAgain(w, r, arrived)
+	case passive:
+		ride{account: a, w: w, r: r, push: &push, arrived: arrived}.offer(in)
+	default:
+		acknowledge(w)
+	}
+	return nil
+}
+
+// passive reports whether answers must ride on callbacks. To find out, it ends a
+// typing sign, which needs the same permission as a message and which nobody sees.
+func (a *account) passive(ctx context.Context, chat channels.ChatID) bool {
+	return a.config.Passive || a.permission.settle(ctx, func(ctx context.Context) error {
+		return a.typing(ctx, chat, "CancelTyping")
+	}).Denied
+}
+
+func acknowledge(w http.ResponseWriter) { _, _ = io.WriteString(w, "success") }

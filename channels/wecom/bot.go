@@ -1,0 +1,191 @@
+package wecom
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/channels/internal/tencent"
+)
+
+const (
+	botOrigin  = "wss://openws.work.weixin.qq.com"
+	maxBotText = 20480
+
+	heartbeat = 30 * time.Second
+	// maxBacklog bounds the messages that wait in memory for the inbox.
+	maxBacklog = 4096
+	maxBatch   = 64
+	// lastChance is how long the backlog has, after the receiver was told to stop.
+	lastChance = 5 * time.Second
+)
+
+// bot is an AI bot. A chat is a user id, or the id of a group.
+type bot struct {
+	config BotConfig
+	url    string
+	http   *http.Client
+	links  tencent.Links
+	log    *slog.Logger
+
+	link    atomic.Pointer[link]
+	streams openStreams
+}
+
+// A link is the subscribed socket, or the reason why there is none.
+type link struct {
+	socket *socket
+	err    error
+}
+
+// NewBot returns an AI bot, which is a [channels.Receiver], a [channels.Previewer]
+// and a [channels.Fetcher]. It does no I/O.
+func NewBot(config BotConfig, options channels.Options) (channels.Channel, error) {
+	if err := tencent.Problems(config.Check); err != nil {
+		return nil, err
+	}
+	return &bot{
+		config:  config,
+		url:     cmp.Or(options.APIURL, botOrigin),
+		http:    options.HTTP,
+		links:   tencent.Links{HTTP: options.HTTP, APIURL: options.APIURL},
+		log:     options.Log,
+		streams: openStreams{all: map[string]stream{}},
+	}, nil
+}
+
+func (b *bot) Limits() channels.Limits {
+	// Nothing says whether the frames of a stream count as messages, so they come no faster than those may.
+	chat := channels.ChatLimits{Pace: chatPace(), PreviewEvery: 4 * time.Second}
+	return channels.Limits{
+		Markup:            channels.Markdown,
+		MaxText:           maxBotText,
+		Unit:              channels.Bytes,
+		MaxBytes:          maxBotText,
+		MaxFile:           fileLimits(),
+		Private:           chat,
+		Group:             chat,
+		SendsFromReceiver: true,
+	}
+}
+
+// Check cannot try the secret, since a subscription would evict the gateway's
+// socket. Where the receiver runs it tells how that fares, and elsewhere whether WeCom can be reached.
+func (b *bot) Check(ctx context.Context) error {
+	if l := b.link.Load(); l != nil {
+		return l.err
+	}
+	s, err := dial(ctx, b.url, b.http, b.config.Secret)
+	if err == nil {
+		s.close(nil)
+	}
+	return err
+}
+
+// socket returns the subscribed socket.
+func (b *bot) socket() (*socket, error) {
+	if l := b.link.Load(); l != nil {
+		return l.socket, l.err
+	}
+	return nil, channels.Errorf(channels.Unavailable, "this node does not hold the bot's socket")
+}
+
+func (b *bot) Receive(ctx context.Context, in channels.Inbox) {
+	backlog := make(chan channels.Message, maxBacklog)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer close(backlog)
+	defer b.link.Store(nil)
+	helpers.Go(func() { b.handOver(ctx, backlog, in) })
+	helpers.Go(func() { b.closeOverdueStreams(ctx) })
+
+	backoff := tencent.Backoff{Max: 30 * time.Second}
+	for ctx.Err() == nil {
+		began := time.Now()
+		err := b.hold(ctx, backlog, in)
+		if ctx.Err() != nil {
+			return
+		}
+		b.link.Store(&link{err: err})
+		in.Report(channels.AsError(err))
+		if time.Since(began) > time.Minute {
+			backoff.Reset()
+		}
+		backoff.Wait(ctx)
+	}
+}
+
+// hold keeps one socket for as long as it works, and returns what ended it.
+func (b *bot) hold(ctx context.Context, backlog chan<- channels.Message, in channels.Inbox) error {
+	s, err := dial(ctx, b.url, b.http, b.config.Secret)
+	if err != nil {
+		return err
+	}
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	defer s.close(errors.New("the receiver has stopped"))
+	reader.Go(func() { s.read(func(f frame) { b.take(s, f, backlog) }) })
+
+	if err := b.subscribe(ctx, s); err != nil {
+		return err
+	}
+	b.link.Store(&link{socket: s})
+	in.Report(nil)
+	return s.keepAlive(ctx)
+}
+
+func (b *bot) subscribe(ctx context.Context, s *socket) error {
+	err := s.call(ctx, "aibot_subscribe", map[string]string{"bot_id": b.config.BotID, "secret": b.config.Secret}, nil)
+	if tencent.KindOf(err) == channels.Rejected {
+		return &channels.Error{Kind: channels.Fault, Detail: "subscription refused: " + err.Error(),
+			Fix: "check bot_id and secret, and that the bot's API 配置 is set to 使用长连接"}
+	}
+	return tencent.Unsent(err)
+}
+
+// take deals with a callback.
+func (b *bot) take(s *socket, f frame, backlog chan<- channels.Message) {
+	c, err := parseCallback(f)
+	switch {
+	case err != nil:
+		b.log.Warn("unreadable callback passed over", "error", err)
+	case c.Event.Type == "disconnected_event":
+		s.close(&channels.Error{Kind: channels.Fault, Detail: "another connection has taken the bot over",
+			Fix: "stop the other program that uses this bot_id"})
+	default:
+		if m, ok := c.message(b.config.BotID, f.Headers.RequestID); ok {
+			backlog <- m
+		}
+	}
+}
+
+// handOver gives the backlog to the inbox, in order. WeCom never sends a
+// message again, so it insists, and goes on for a little after ctx has ended.
+func (b *bot) handOver(ctx context.Context, backlog <-chan channels.Message, in channels.Inbox) {
+	lasting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		tencent.Sleep(lasting, lastChance)
+		giveUp()
+	})()
+
+	for first := range backlog {
+		batch := []channels.Message{first}
+		for len(batch) < maxBatch && len(backlog) > 0 {
+			batch = append(batch, <-backlog)
+		}
+		for err := in.Accept(lasting, batch...); err != nil; err = in.Accept(lasting, batch...) {
+			if lasting.Err() != nil {
+				b.log.Error("messages lost: the receiver stopped before they could be stored", "count", len(batch), "error", err)
+				break
+			}
+			tencent.Sleep(lasting, time.Second)
+		}
+	}
+}
