@@ -128,6 +128,5 @@ func (s *anthropicState) state() json.RawMessage {
 			blocks[i].Thinking = new(string(t.text))
 		}
 	}
-	raw, _ := json.Marshal(blocks) // They hold only strings.
-	return raw
+	return toJSON(blocks)
 }

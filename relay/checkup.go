@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
-const (
-	checkupPrompt  = "Reply with the single word: ok"
-	checkupTimeout = 30 * time.Second
-)
+const checkupTimeout = 30 * time.Second
+
+func minimalCompletion() *completion {
+	return &completion{request: Request{Messages: []Message{{Role: User, Text: "Reply with the single word: ok"}}}}
+}
 
 // startCheckup finds out in the background whether a provider that failed one
 // request fails them all, by sending it a minimal one. Only then is it rested:
@@ -53,7 +54,7 @@ func (c *Client) checkup(t ticket, cause verdict) {
 	defer r.limits.leave()
 
 	x := &exchange{route: r, onContent: cancel}
-	x.run(ctx, &completion{request: Request{Messages: []Message{{Role: User, Text: checkupPrompt}}}}, r.startMending().quirks)
+	x.run(ctx, minimalCompletion(), r.startMending().quirks)
 	switch a := x.verdict.action(); {
 	case c.life.Err() != nil:
 	case x.heard || a != retry && a != nextKey && a != nextProvider:

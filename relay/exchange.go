@@ -167,7 +167,7 @@ type watchdog struct {
 	cancel   context.CancelFunc
 
 	mu        sync.Mutex
-	connected bool
+	connected time.Time
 	broken    string
 }
 
@@ -181,7 +181,7 @@ func (w *watchdog) start(ctx context.Context, t Timeouts) context.Context {
 func (w *watchdog) gotConnection(httptrace.GotConnInfo) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.connected = true
+	w.connected = time.Now()
 	w.allow(w.timeouts.Silence)
 }
 
@@ -192,7 +192,7 @@ func (w *watchdog) expire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case !w.connected:
+	case w.connected.IsZero():
 		w.broken = fmt.Sprintf("no connection within %v (timeouts.connect)", w.timeouts.Connect)
 	case time.Now().Before(w.deadline):
 		w.broken = fmt.Sprintf("no content for %v (timeouts.silence)", w.timeouts.Silence)
@@ -207,6 +207,13 @@ func (w *watchdog) expired() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.broken
+}
+
+// connecting returns how long it took to get a connection.
+func (w *watchdog) connecting() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.timeouts.Total - w.deadline.Sub(w.connected)
 }
 
 func (w *watchdog) stop() {

@@ -15,6 +15,12 @@ func marshal(v any) ([]byte, error) {
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
 }
 
+// toJSON is marshal for values that were JSON before, or hold only text and numbers.
+func toJSON(v any) json.RawMessage {
+	raw, _ := marshal(v)
+	return raw
+}
+
 // objectOrEmpty guards a history against a model's malformed arguments, which would fail every later request.
 func objectOrEmpty(arguments string) json.RawMessage {
 	if raw := json.RawMessage(strings.TrimSpace(arguments)); json.Valid(raw) && raw[0] == '{' {

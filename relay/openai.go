@@ -79,7 +79,7 @@ const (
 func encodeOpenAI(u *upstream, q quirks, r *Request) (p payload, err error) {
 	p.maxOutput = lowest(r.MaxOutput, u.MaxOutput, q.maxOutput, q.room)
 	body := openAIRequest{Model: u.Model, Stream: true, Messages: make([]openAIMessage, 0, len(r.Messages)+1)}
-	if p.completionTokens = q.completionTokens; p.completionTokens {
+	if p.completionTokens = q.limitField == maxCompletionTokensField; p.completionTokens {
 		body.MaxCompletionTokens = p.maxOutput
 	} else {
 		body.MaxTokens = p.maxOutput

@@ -82,11 +82,8 @@ func (a *answer) decodeOpenAI(data []byte) error {
 		return errComplaint
 	}
 	// Some streams repeat the whole message in their last chunk.
-	if choice.Message != nil && a.size == 0 {
+	if a.addOpenAI(&choice.Delta); choice.Message != nil && a.size == 0 {
 		a.addOpenAI(choice.Message)
-	}
-	if choice.Message == nil || a.size == 0 || !a.whole && choice.Finish == "" {
-		a.addOpenAI(&choice.Delta)
 	}
 	a.end(choice.NativeFinish)
 	a.end(choice.Finish)
@@ -153,11 +150,10 @@ func (s *openAIState) state(calls []*partialCall) json.RawMessage {
 			state.Extras[c.id] = c.extra
 		}
 	}
-	raw, err := json.Marshal(state)
-	if err != nil || !present(raw) {
-		return nil
+	if raw := toJSON(state); present(raw) {
+		return raw
 	}
-	return raw
+	return nil
 }
 
 // joinDetails puts the streamed pieces of each reasoning block together again, since its signature covers the whole.
@@ -184,6 +180,5 @@ func joinDetails(pieces []json.RawMessage) json.RawMessage {
 	if len(blocks) == 0 {
 		return nil
 	}
-	raw, _ := json.Marshal(blocks) // They were JSON a moment ago.
-	return raw
+	return toJSON(blocks)
 }

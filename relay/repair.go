@@ -44,15 +44,16 @@ const (
 
 // quirks are the ways in which requests to one provider differ from the usual.
 type quirks struct {
-	maxOutput        int
-	completionTokens bool
-	noStreamOptions  bool
-	smallImages      bool
-	noImages         bool
-	oneImage         bool
-	noReasoning      bool
-	wantsReasoning   bool
-	wantsSignatures  bool
+	maxOutput int
+	// limitField is the name of the output limit, where it is known.
+	limitField      string
+	noStreamOptions bool
+	smallImages     bool
+	noImages        bool
+	oneImage        bool
+	noReasoning     bool
+	wantsReasoning  bool
+	wantsSignatures bool
 	// rejected identifies reasoning state that was refused. The map is shared, and never changed.
 	rejected map[uint64]bool
 
@@ -74,7 +75,10 @@ func (q quirks) with(v verdict, sent payload) (quirks, bool) {
 	case fitOutput:
 		q.room, applies = v.amount, sent.maxOutput == 0 || v.amount < sent.maxOutput
 	case renameOutputLimit:
-		q.completionTokens, applies = !sent.completionTokens, sent.maxOutput > 0
+		q.limitField, applies = maxCompletionTokensField, sent.maxOutput > 0
+		if sent.completionTokens {
+			q.limitField = maxTokensField
+		}
 	case omitStreamOptions:
 		q.noStreamOptions, applies = true, !q.noStreamOptions
 	case shrinkImages:
@@ -186,13 +190,8 @@ func (q quirks) adapt(u *upstream, messages []Message, p *payload) []Message {
 				m.Text = strings.TrimLeft(m.Text+"\n"+imageNote, "\n")
 			}
 		}
-		if r := m.Reasoning; r != nil {
-			id := maphash.Bytes(reasoningSeed, r.State)
-			if r.Provider != u.Name || r.Model != u.Model || q.noReasoning || q.rejected[id] {
-				m.Reasoning = nil
-			} else {
-				p.reasoning = append(p.reasoning, id)
-			}
+		if r := m.Reasoning; r != nil && (r.Provider != u.Name || r.Model != u.Model || !q.admitReasoning(r.State, p)) {
+			m.Reasoning = nil
 		}
 		// Strict providers refuse a history with an empty message.
 		if len(m.Images)+len(m.Calls) == 0 && strings.TrimSpace(m.Text) == "" {
@@ -204,6 +203,15 @@ func (q quirks) adapt(u *upstream, messages []Message, p *payload) []Message {
 		out = append(out, m)
 	}
 	return out
+}
+
+func (q quirks) admitReasoning(state []byte, p *payload) bool {
+	id := maphash.Bytes(reasoningSeed, state)
+	if q.noReasoning || q.rejected[id] {
+		return false
+	}
+	p.reasoning = append(p.reasoning, id)
+	return true
 }
 
 func (q quirks) adaptImage(image Image, last bool) (Image, bool) {

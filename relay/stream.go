@@ -55,7 +55,9 @@ type answer struct {
 	spoke bool
 	calls []*partialCall
 	// size counts all content, so it grows exactly when there is progress.
-	size   int
+	size int
+	// blank is the part of size that is white space before any text.
+	blank  int
 	usage  Usage
 	ending ending
 	// endWord is the ending as the provider wrote it.
@@ -80,7 +82,9 @@ type partialCall struct {
 func (a *answer) addText(text string) {
 	a.fresh += text
 	a.size += len(text)
-	a.spoke = a.spoke || strings.TrimSpace(text) != ""
+	if a.spoke = a.spoke || strings.TrimSpace(text) != ""; !a.spoke {
+		a.blank += len(text)
+	}
 }
 
 func (a *answer) end(word string) {

@@ -64,7 +64,9 @@ func newUpstream(p Provider, vault Vault) (*upstream, error) {
 		chatURL:  p.endpoint("chat/completions"),
 		http:     newHTTPClient(&p),
 		limits:   newLimits(p.Concurrency, p.RequestsPerMinute),
-		quirks:   quirks{completionTokens: p.BaseURL == officialURLs[OpenAI]},
+	}
+	if p.BaseURL == officialURLs[OpenAI] {
+		u.quirks.limitField = maxCompletionTokensField
 	}
 	if p.API == Anthropic {
 		u.chatURL = p.endpoint("messages")
