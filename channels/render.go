@@ -1,34 +1,57 @@
 package channels
 
 import (
-	"html"
-	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/waypost-gateway/waypost/channels/internal/markup"
 )
 
-// Render turns a model's Markdown into parts that fit l. None is blank.
-func Render(markdown string, l Limits) []Part { return Split(markdown, l) }
+// Render turns a model's Markdown, which may be half written, into parts in
+// l.Markup. Each part fits l both as Text and as Plain, stands on its own, and
+// is not blank. HTML in the Markdown stays text. Time is linear in its length.
+func Render(markdown string, l Limits) []Part { return parts(markup.Render(markdown, l.target())) }
 
-// Split turns text that must stay literal into parts that fit l. None is blank.
-func Split(text string, l Limits) []Part {
-	var parts []Part
-	for text != "" {
-		end := len(text)
-		if l.MaxText > 0 && end > l.MaxText {
-			for end = l.MaxText; end > 1 && !utf8.RuneStart(text[end]); {
-				end--
-			}
-			if line := strings.LastIndexByte(text[:end], '\n'); line > 0 {
-				end = line
-			}
-		}
-		part := Part{Text: strings.TrimSpace(text[:end])}
-		if escaped := html.EscapeString(part.Text); l.Markup == HTML && escaped != part.Text {
-			part = Part{Text: escaped, Plain: part.Text}
-		}
-		if text = text[end:]; part.Text != "" {
-			parts = append(parts, part)
+// Split is [Render] for text that has no markup, and is to be shown as it is.
+func Split(text string, l Limits) []Part { return parts(markup.Split(text, l.target())) }
+
+func parts(pieces []markup.Part) []Part {
+	parts := make([]Part, len(pieces))
+	for i, p := range pieces {
+		parts[i].Text = p.Text
+		if p.Plain != p.Text {
+			parts[i].Plain = p.Plain
 		}
 	}
 	return parts
+}
+
+func (l Limits) target() markup.Target {
+	t := markup.Target{MaxText: l.MaxText, MaxBytes: l.MaxBytes, MaxSpans: l.MaxSpans}
+	switch l.Markup {
+	case Plain:
+		t.Dialect = markup.Plain
+	case HTML:
+		t.Dialect = markup.HTML
+	case Markdown:
+		t.Dialect = markup.Markdown
+	case BasicMarkdown:
+		t.Dialect = markup.BasicMarkdown
+	}
+	switch l.Unit {
+	case Bytes:
+		t.Length = func(s string) int { return len(s) }
+	case Runes:
+		t.Length = utf8.RuneCountInString
+	case UTF16:
+		t.Length = utf16Length
+	}
+	return t
+}
+
+func utf16Length(s string) (n int) {
+	for _, r := range s {
+		n += utf16.RuneLen(r)
+	}
+	return n
 }
