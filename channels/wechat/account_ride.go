@@ -81,7 +81,7 @@ func (r ride) offer(in channels.Inbox) {
 	defer cancel()
 	responded := false
 	err := in.Collect(ctx, channels.ChatID(r.push.From), func(part channels.Part) error {
-		response, err := r.encode(r.replyFor(ctx, part))
+		response, err := r.responseFor(ctx, part)
 		if err != nil {
 			return err
 		}
@@ -110,24 +110,27 @@ func (r ride) isLast(count int) bool {
 	return count >= lastDelivery || err == nil && r.arrived.Sub(time.Unix(created, 0)) >= lastDeliveryAge
 }
 
-// replyFor falls back on words for a file that cannot be uploaded in time, or that would crowd out a text.
-func (r ride) replyFor(ctx context.Context, part channels.Part) passiveReply {
+// responseFor falls back on words for a file that cannot be uploaded, or that would crowd out a text.
+func (r ride) responseFor(ctx context.Context, part channels.Part) ([]byte, error) {
 	if part.File == nil {
-		return textReply(part.Text)
+		return r.encode(textReply(part.Text))
 	}
 	kind, err := mediaType(part.File)
 	if err != nil || part.Text != "" {
-		return textReply(strings.TrimSpace(fileLeftOut + "\n\n" + part.Text))
+		return r.encode(textReply(strings.TrimSpace(fileLeftOut + "\n\n" + part.Text)))
 	}
+	hurried := time.Since(r.arrived) > time.Second
 	id, err := r.api.Upload(ctx, kind, part.File)
 	switch {
+	case err != nil && hurried:
+		return nil, err // the next callback has more time for it
 	case err != nil:
 		r.log.Warn("a file could not ride on a callback", "error", err)
-		return textReply(fileLeftOut)
+		return r.encode(textReply(fileLeftOut))
 	case kind == "image":
-		return passiveReply{Type: cdata{kind}, Image: &mediaField{cdata{id}}}
+		return r.encode(passiveReply{Type: cdata{kind}, Image: &mediaField{cdata{id}}})
 	}
-	return passiveReply{Type: cdata{kind}, Voice: &mediaField{cdata{id}}}
+	return r.encode(passiveReply{Type: cdata{kind}, Voice: &mediaField{cdata{id}}})
 }
 
 func (r ride) encode(reply passiveReply) ([]byte, error) {

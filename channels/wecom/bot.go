@@ -160,6 +160,7 @@ func (b *bot) take(s *socket, f frame, backlog chan<- channels.Message) {
 			Fix: "stop the other program that uses this bot_id"})
 	default:
 		if m, ok := c.message(b.config.BotID, f.Headers.RequestID); ok {
+			b.link.Store(&link{socket: s}) // a message proves the subscription, and its answer may be quick
 			backlog <- m
 		}
 	}

@@ -53,7 +53,7 @@ func (e Envelope) Decrypt(query url.Values, ciphertext string) ([]byte, error) {
 // fields, in which a user may have typed the same tag.
 func (e Envelope) Open(query url.Values, body []byte) ([]byte, error) {
 	start := bytes.LastIndex(body, []byte("<Encrypt>"))
-	if start < 0 {
+	if start < 0 || !query.Has("msg_signature") {
 		return nil, ErrClear
 	}
 	field, _, _ := bytes.Cut(body[start+len("<Encrypt>"):], []byte("</Encrypt>"))

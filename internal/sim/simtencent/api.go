@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// TokenPrefix begins every token that a simulator issues, so that a test can look for leaks.
+const TokenPrefix = "SIMULATEDTOKEN"
+
 // Result is the answer of a /cgi-bin method that has only a code to give.
 func Result(code int) Object {
 	if code == 0 {
@@ -72,7 +75,7 @@ func (a *API) Grant() Object {
 	defer a.mu.Unlock()
 	a.grants++
 	if a.expires.Sub(a.Now()) < 5*time.Minute {
-		a.token, a.expires = "ACCESS"+rand.Text(), a.Now().Add(2*time.Hour)
+		a.token, a.expires = TokenPrefix+rand.Text(), a.Now().Add(2*time.Hour)
 	}
 	return Object{"access_token": a.token, "expires_in": int(a.expires.Sub(a.Now()).Seconds())}
 }

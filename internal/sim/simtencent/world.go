@@ -51,13 +51,24 @@ type Bubble struct {
 // A Screen is all that the bot has shown in a chat, oldest first.
 type Screen []Bubble
 
-// Texts returns the text of each bubble.
-func (s Screen) Texts() []string {
-	texts := make([]string, len(s))
-	for i, b := range s {
-		texts[i] = b.Text
+// Texts returns the text of each bubble that is not a file.
+func (s Screen) Texts() (texts []string) {
+	for _, b := range s {
+		if b.File == nil {
+			texts = append(texts, b.Text)
+		}
 	}
 	return texts
+}
+
+// Files returns the content of each file.
+func (s Screen) Files() (files [][]byte) {
+	for _, b := range s {
+		if b.File != nil {
+			files = append(files, b.File.Data)
+		}
+	}
+	return files
 }
 
 // Shows is a condition for Wait: a finished bubble contains text.

@@ -87,7 +87,7 @@ func (s *ILink) Attach(_ context.Context, from string, f simtencent.File) error 
 func (s *ILink) Push(from string, fields simtencent.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	u := &user{window: simtencent.Window{Closes: s.Now().Add(24 * time.Hour), Left: 10}, token: "CONTEXT" + rand.Text()}
+	u := &user{window: simtencent.Window{Closes: s.Now().Add(24 * time.Hour), Left: 10}, token: simtencent.TokenPrefix + rand.Text()}
 	update := simtencent.Object{
 		"message_id": s.NewID(), "seq": len(s.updates) + 1, "create_time_ms": s.Now().UnixMilli(),
 		"from_user_id": from, "to_user_id": BotID, "message_type": 1, "message_state": 2, "context_token": u.token,
@@ -103,7 +103,7 @@ func (s *ILink) Repeat() {
 	defer s.mu.Unlock()
 	update := maps.Clone(s.updates[len(s.updates)-1])
 	u := s.users[fmt.Sprint(update["from_user_id"])]
-	u.token = "CONTEXT" + rand.Text()
+	u.token = simtencent.TokenPrefix + rand.Text()
 	update["context_token"] = u.token
 	s.updates = append(s.updates, update)
 	s.changed.Fire()

@@ -40,7 +40,7 @@ func (s *ILink) loginStatus(r *http.Request) simtencent.Object {
 		return simtencent.Object{"status": "expired"}
 	}
 	if len(l.states) == 0 {
-		l.code, s.token = "", "BOT"+rand.Text()
+		l.code, s.token = "", simtencent.TokenPrefix+rand.Text()
 		s.changed.Fire()
 		return simtencent.Object{"status": "confirmed", "bot_token": s.token, "ilink_bot_id": BotID, "ilink_user_id": Owner, "baseurl": "http://" + r.Host}
 	}
