@@ -74,8 +74,10 @@ func (p *Part) columns() []any {
 	return []any{&p.Conversation, &p.place, &p.Turn, &p.State, asJSON{&p.PartDetails}}
 }
 
-// Same reports whether p and q were read from the same row.
-func (p *Part) Same(q Part) bool { return p.Conversation == q.Conversation && p.place == q.place }
+// Unchanged reports whether no send of the part has been recorded since it was read as earlier.
+func (p *Part) Unchanged(earlier Part) bool {
+	return p.place == earlier.place && p.Key == earlier.Key && p.Failures == earlier.Failures
+}
 
 // OutboxLane is the lane in which a channel's outboxes are due.
 func OutboxLane(channel string) queue.Lane { return queue.Lane("send/" + channel) }

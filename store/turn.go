@@ -102,9 +102,13 @@ type TurnDetails struct {
 	Crashes  int            `json:"crashes,omitempty"`
 	Attempts int            `json:"attempts,omitempty"`
 	Refused  relay.Refusals `json:"refused,omitempty"`
-	// Late says that the turn has had to wait, so that its user is no longer watching.
-	Late    bool               `json:"late,omitempty"`
+	// Writes counts what workers have written, so that one can tell whether its last write was applied.
+	Writes  int                `json:"writes,omitempty"`
 	Preview channels.PreviewID `json:"preview,omitempty"`
+	// Patient turns wait behind a wall however long it lasts.
+	Patient bool `json:"patient,omitempty"`
+	// Told says that the user has heard that the turn is stuck.
+	Told bool `json:"told,omitempty"`
 	// Replied says that the reply is stored, so that no model is needed again.
 	Replied bool `json:"replied,omitempty"`
 }

@@ -1,0 +1,102 @@
+// Command waypost is a gateway between chat platforms and language models.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+)
+
+// The exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	exitWall    = 75
+)
+
+// An exitError is an error with an exit code of its own.
+type exitError struct {
+	code int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.LookupEnv, os.Stdin, os.Stdout, os.Stderr))
+}
+
+// cli is what all commands share.
+type cli struct {
+	configFile string
+	getenv     func(string) (string, bool)
+}
+
+func (c *cli) config() (*config.Config, error) { return config.Load(c.configFile, c.getenv) }
+
+// configured makes a command's RunE of a function that needs the configuration.
+func (c *cli) configured(do func(cmd *cobra.Command, cfg *config.Config, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := c.config()
+		if err != nil {
+			return err
+		}
+		return do(cmd, cfg, args)
+	}
+}
+
+func run(ctx context.Context, args []string, getenv func(string) (string, bool), stdin io.Reader, stdout, stderr io.Writer) int {
+	c, understood := &cli{getenv: getenv}, false
+	root := &cobra.Command{
+		Use:              "waypost",
+		Short:            "A gateway between chat platforms and language models that drops no message",
+		Version:          buildVersion(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+	}
+	root.PersistentFlags().StringVarP(&c.configFile, "config", "c", "", "configuration `FILE` (default waypost.yaml, if there is one)")
+	root.AddCommand(c.commands()...)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, err)
+	if !understood {
+		fmt.Fprintf(stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitCode(err)
+}
+
+func exitCode(err error) int {
+	if e, ok := errors.AsType[exitError](err); ok {
+		return e.code
+	}
+	if _, ok := errors.AsType[*config.Error](err); ok {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// group is a command that only has subcommands. Unlike cobra's own, it refuses an unknown one.
+func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(subcommands...)
+	return cmd
+}

@@ -1,0 +1,89 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// collectEvery is how often a waiting callback looks for its reply, which any node may have written.
+const collectEvery = 100 * time.Millisecond
+
+func (in inbox) Collect(ctx context.Context, chat channels.ChatID, deliver func(channels.Part) error) error {
+	id := store.ConversationOf(in.channel.name, chat)
+	for {
+		var ready, owed bool
+		err := in.store.Read(ctx, func(tx *store.Tx) error {
+			c := tx.Conversation(id)
+			ready, owed = c.Owes(), c.Busy() || tx.Conversation(turn.Aside(id)).Busy()
+			return nil
+		})
+		if err == nil && !ready && !owed {
+			return nil
+		}
+		if ready {
+			if delivered, err := in.newDelivery(in.channel, id).handOver(ctx, deliver); delivered {
+				return err
+			}
+		}
+		if !turn.Sleep(ctx, collectEvery) {
+			break
+		}
+	}
+	// The channel now asks the user to write again.
+	_ = in.write(ctx, id, func(tx *store.Tx) error {
+		tx.Conversation(id).Beckoned = true
+		return nil
+	})
+	return ctx.Err()
+}
+
+// handOver gives deliver the first part of the outbox, if it can have the lease and there is one.
+func (d *delivery) handOver(ctx context.Context, deliver func(channels.Part) error) (delivered bool, _ error) {
+	var s *shipment
+	err := d.write(ctx, d.lease.Conversation, func(tx *store.Tx) error {
+		s = d.claimOne(tx)
+		return nil
+	})
+	if err != nil || s == nil {
+		return false, err
+	}
+	if s.part.Blob != "" {
+		_ = d.loadFile(ctx, s) // without its content, the channel says that there is a file
+	}
+	failure := deliver(s.out.Part)
+	err = d.fenced(ctx, func(tx *store.Tx, c *store.Conversation) *shipment {
+		if pending := tx.Outbox(c, 2); failure == nil && len(pending) > 0 && pending[0].Unchanged(s.part) {
+			markSent(tx, pending)
+		}
+		if c.Closed = true; c.Owes() {
+			hold(tx, c)
+		} else {
+			tx.ReleaseOutbox(c, time.Time{})
+		}
+		return nil
+	})
+	return true, cmp.Or(failure, err)
+}
+
+func (d *delivery) claimOne(tx *store.Tx) *shipment {
+	tx.HurryOutbox(tx.Conversation(d.lease.Conversation))
+	c, ours := tx.ClaimOutbox(d.lease)
+	if !ours {
+		return nil
+	}
+	pending := d.pending(tx, c, 0)
+	if len(pending) == 0 {
+		tx.ReleaseOutbox(c, time.Time{})
+		return nil
+	}
+	shown := pending[0]
+	if c.Beckoned = false; len(pending) > 1 || len(shown.Rest) > 0 || c.Busy() {
+		shown = beckon(d.channel.profile(), c, shown)
+	}
+	return &shipment{part: pending[0], out: outgoing(c, shown, tx.Now())}
+}

@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const (
+	fetchesAtOnce = 4
+	fetchTimeout  = 90 * time.Second
+	fetchTries    = 6
+)
+
+// The fetcher downloads attachments as they arrive. It does not leave that to
+// the worker, because a link can expire while its turn waits behind a wall.
+type fetcher struct {
+	host  *turn.Host
+	wake  bell
+	slots chan struct{}
+}
+
+func newFetcher(host *turn.Host) *fetcher {
+	return &fetcher{host: host, wake: newBell(), slots: make(chan struct{}, fetchesAtOnce)}
+}
+
+func (f *fetcher) run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	for {
+		for _, p := range f.host.Profiles() {
+			for _, m := range f.claim(ctx, p.Name, cap(f.slots)-len(f.slots)) {
+				f.slots <- struct{}{}
+				wg.Go(func() {
+					f.fetch(ctx, p.Channel, m)
+					<-f.slots
+					f.wake.ring()
+				})
+			}
+		}
+		select {
+		case <-f.wake:
+		case <-time.After(sweepEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// claim puts off the due time of what it returns, so that another node takes over only if this one dies.
+func (f *fetcher) claim(ctx context.Context, channel string, limit int) []store.Media {
+	due, _ := store.Get(ctx, f.host.Store, func(tx *store.Tx) []store.Media { return tx.DueMedia(channel, limit) })
+	if len(due) == 0 {
+		return nil
+	}
+	err := f.host.Write(ctx, "", func(tx *store.Tx) error {
+		due = tx.DueMedia(channel, limit)
+		for i := range due {
+			due[i].Due = tx.Now().Add(fetchTimeout + store.LeaseTime)
+			due[i].Tries++
+			tx.SaveMedia(due[i])
+		}
+		return nil
+	})
+	if err != nil {
+		return nil
+	}
+	return due
+}
+
+func (f *fetcher) fetch(ctx context.Context, adapter channels.Channel, m store.Media) {
+	file, err := download(ctx, adapter, m)
+	var blob store.Blob
+	var retryIn time.Duration
+	if err == nil {
+		blob = store.NewBlob(file.Data)
+		a := m.Attachment
+		m.Blob, m.Attachment = blob.ID, channels.Attachment{
+			Kind: a.Kind, Name: cmp.Or(a.Name, file.Name), MIME: cmp.Or(a.MIME, file.MIME), Size: int64(len(file.Data)),
+		}
+	} else {
+		f.host.Log.WarnContext(ctx, "an attachment was not fetched", "turn", m.Turn, "error", err)
+		m.Failure, retryIn = afterFailedFetch(channels.AsError(err), m.Tries)
+	}
+	// If this fails, the attachment is fetched again when it is due.
+	_ = f.host.Write(ctx, "", func(tx *store.Tx) error {
+		if m.Due = (time.Time{}); retryIn > 0 {
+			m.Due = tx.Now().Add(retryIn)
+		}
+		if m.Blob != "" {
+			tx.PutBlob(blob)
+		}
+		tx.SaveMedia(m)
+		if t, ok := tx.Turn(m.Turn); ok && retryIn == 0 && t.State == store.Queued {
+			t.DueAt = time.Time{}
+			tx.SaveTurn(t)
+		}
+		return nil
+	})
+}
+
+func download(ctx context.Context, adapter channels.Channel, m store.Media) (channels.File, error) {
+	fetcher, ok := adapter.(channels.Fetcher)
+	switch {
+	case !ok:
+		return channels.File{}, channels.Errorf(channels.Rejected, "the channel cannot download")
+	case m.Attachment.Size > turn.MaxMedia:
+		return channels.File{}, channels.Errorf(channels.TooLarge, "%d bytes", m.Attachment.Size)
+	case m.Tries > fetchTries:
+		return channels.File{}, channels.Errorf(channels.Rejected, "nodes keep dying while they fetch it")
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	return fetcher.Fetch(ctx, m.Attachment, turn.MaxMedia)
+}
+
+// afterFailedFetch either gives an attachment up, with the reason, or says when to try again.
+func afterFailedFetch(e *channels.Error, tries int) (failure channels.ErrorKind, retryIn time.Duration) {
+	if e.Kind == channels.TooLarge || e.Kind == channels.Rejected || tries >= fetchTries {
+		return e.Kind, 0
+	}
+	return "", max(e.RetryAfter, time.Second<<tries)
+}

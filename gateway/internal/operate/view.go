@@ -1,0 +1,91 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// Summary is a turn as lists show it.
+func Summary(t store.Turn) api.Turn {
+	view := api.Turn{
+		ID: string(t.ID), Channel: t.Channel, Conversation: string(t.Conversation), Person: string(t.Person),
+		Kind: string(t.Kind), Source: t.Source, Text: t.Message.Text,
+		State: string(t.State), Reason: string(t.Reason), Detail: t.Detail,
+		ReceivedAt: t.ReceivedAt, DueAt: t.DueAt, EndedAt: t.EndedAt, Failures: t.Failures, Crashes: t.Crashes,
+	}
+	if !t.State.Final() {
+		view.Advice = turn.Advice(t.Reason)
+	}
+	return view
+}
+
+// Turn returns a turn with its attempts, steps and parts.
+func (d Desk) Turn(ctx context.Context, id store.TurnID) (view api.Turn, _ error) {
+	err := d.Store.Read(ctx, func(tx *store.Tx) error {
+		t, ok := tx.Turn(id)
+		if !ok {
+			return Refuse(NotFound, "there is no turn %q", id)
+		}
+		view = Summary(t)
+		lead := t
+		for i, member := range tx.Set(t) {
+			if i == 0 {
+				lead = member
+			}
+			if member.ID != id {
+				view.AnsweredWith = append(view.AnsweredWith, string(member.ID))
+			}
+		}
+		view.Attempts = views(tx.Attempts(lead), viewAttempt)
+		view.Steps = views(tx.Steps(lead), viewStep)
+		view.Parts = views(tx.Parts(lead), viewPart)
+		return nil
+	})
+	return view, err
+}
+
+// views never returns nil, so that an empty list is [] in JSON.
+func views[T, V any](all []T, view func(T) V) []V {
+	result := make([]V, len(all))
+	for i, v := range all {
+		result[i] = view(v)
+	}
+	return result
+}
+
+func viewAttempt(a store.Attempt) api.Attempt {
+	return api.Attempt{
+		Route: string(a.Route), Provider: a.Provider, Model: a.Model, Status: a.Status, Reason: string(a.Reason), Detail: a.Detail,
+		StartedAt: a.Start.UTC(), TookMS: a.Took.Milliseconds(), RequestBytes: a.RequestBytes,
+		InputTokens: a.Usage.Input, OutputTokens: a.Usage.Output,
+	}
+}
+
+func viewStep(s store.Step) api.Step {
+	view := api.Step{At: s.At, Kind: "result", Text: s.Message.Text, Failed: s.Message.Failed}
+	if s.Intent {
+		view.Kind = "intent"
+	} else if s.Message.Role == relay.Assistant {
+		view.Kind = "response"
+	}
+	for _, call := range s.Message.Calls {
+		view.Tools = append(view.Tools, call.Name)
+	}
+	return view
+}
+
+func viewPart(p store.Part) api.Part {
+	view := api.Part{
+		Kind: string(p.Kind), State: string(p.State), Text: cmp.Or(p.Body.Plain, p.Body.Text),
+		PostedAt: p.PostedAt, SentAt: p.SentAt, Failures: p.Failures,
+	}
+	if p.Body.File != nil {
+		view.File = cmp.Or(p.Body.File.Name, string(p.Body.File.Kind))
+	}
+	return view
+}

@@ -1,0 +1,216 @@
+package turn
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// MaxMedia is the size of the largest attachment that is fetched.
+const MaxMedia = 20 << 20
+
+// storePatience is how long a worker holds on to its result while the store is down.
+const storePatience = 2 * time.Minute
+
+// A Job is a set of turns in a worker's hands. Its fields are as they were at the claim.
+type Job struct {
+	Host    *Host
+	Profile *Profile
+	Lease   store.Lease
+	// Conversation is a copy. To change the real one, use Write or an outcome's Commit.
+	Conversation *store.Conversation
+	// Turns are answered together. The first is the lead.
+	Turns   []store.Turn
+	Session store.Session
+	// Steps were recorded by earlier tries.
+	Steps []store.Step
+	// Media is the attachments of all the turns, each fetched or given up.
+	Media []store.Media
+	// Now is the store's time at the claim.
+	Now time.Time
+	// ShowText previews the answer so far. It never blocks.
+	ShowText func(markdown string)
+
+	mu       sync.Mutex
+	set      []store.Turn // Turns, with all changes since
+	steps    int          // recorded by this job
+	writes   int          // begun by this job
+	attempts []store.Attempt
+}
+
+// Lead is the turn that holds the set's attempts, steps and parts.
+func (j *Job) Lead() store.Turn { return j.Turns[0] }
+
+// IsAdmin reports whether the sender is one of the channel's admins.
+func (j *Job) IsAdmin() bool { return j.Profile.IsAdmin(j.Lead().Person) }
+
+// Log carries the turn's id.
+func (j *Job) Log() *slog.Logger { return j.Host.Log.With("turn", j.Lead().ID) }
+
+// Say words a phrase for the user.
+func (j *Job) Say(what phrase.Phrase, values ...string) string {
+	return j.Profile.Say(j.Conversation, what, values...)
+}
+
+// Current returns the turns with all that has changed since the claim.
+func (j *Job) Current() []store.Turn {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.current())
+}
+
+func (j *Job) current() []store.Turn {
+	if j.set == nil {
+		j.set = slices.Clone(j.Turns)
+	}
+	return j.set
+}
+
+// Write runs fn under the lease, and applies it exactly once even if the store
+// fails in between. As with [store.Store.Write], fn may be run more than once.
+// It returns [store.ErrLeaseLost] if the turn is no longer this worker's.
+func (j *Job) Write(ctx context.Context, fn func(*store.Tx, *store.Conversation)) error {
+	return j.Update(ctx, func(tx *store.Tx, c *store.Conversation, set []store.Turn) []store.Turn {
+		fn(tx, c)
+		return save(tx, set[:1], set)
+	})
+}
+
+// Record stores a step and returns it. If effect is not nil, it runs in the same
+// transaction and gives the step its message. From the first step on, the set of turns is fixed.
+func (j *Job) Record(ctx context.Context, step store.Step, effect func(*store.Tx, *store.Conversation) relay.Message) (store.Step, error) {
+	err := j.update(ctx, func(tx *store.Tx, c *store.Conversation, set []store.Turn) []store.Turn {
+		if effect != nil {
+			step.Message = effect(tx, c)
+		}
+		tx.AddStep(set[0], len(j.Steps)+j.steps, step)
+		for i := range set {
+			set[i].Lead = set[0].Seq
+		}
+		return save(tx, set, set)
+	}, func() { j.steps++ })
+	return step, err
+}
+
+// SetPreview records the preview that is on the user's screen, so that any node can replace it.
+func (j *Job) SetPreview(ctx context.Context, id channels.PreviewID) error {
+	j.mu.Lock()
+	j.current()[0].Preview = id
+	j.mu.Unlock()
+	return j.Write(ctx, func(*store.Tx, *store.Conversation) {})
+}
+
+func save(tx *store.Tx, changed, set []store.Turn) []store.Turn {
+	for _, t := range changed {
+		tx.SaveTurn(t)
+	}
+	return set
+}
+
+// A change gets a copy of the set. It must save the lead, and return the set as saved.
+type change = func(*store.Tx, *store.Conversation, []store.Turn) []store.Turn
+
+// Update is Write for the worker, which changes the turns themselves.
+func (j *Job) Update(ctx context.Context, fn change) error { return j.update(ctx, fn, func() {}) }
+
+func (j *Job) update(ctx context.Context, fn change, applied func()) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.writes++
+	var saved []store.Turn
+	err := Persist(ctx, storePatience, func(again bool) error {
+		return j.Host.Write(ctx, j.Lease.Conversation, func(tx *store.Tx) error {
+			c, err := tx.Renew(j.Lease)
+			if err != nil {
+				return err
+			}
+			set := slices.Clone(j.current())
+			set[0].Writes = j.Lead().Writes + j.writes
+			if again {
+				if stored, _ := tx.Turn(set[0].ID); stored.Writes == set[0].Writes {
+					return nil
+				}
+			}
+			j.account(tx, &set[0])
+			saved = fn(tx, c, set)
+			return nil
+		})
+	})
+	if err == nil {
+		j.set, j.attempts = saved, nil
+		applied()
+	}
+	return err
+}
+
+// account records the attempts since the last write, and what they cost.
+func (j *Job) account(tx *store.Tx, lead *store.Turn) {
+	var spent relay.Usage
+	for _, a := range j.attempts {
+		tx.AddAttempt(*lead, lead.Attempts, a)
+		lead.Attempts++
+		spent.Input += a.Usage.Input
+		spent.Output += a.Usage.Output
+	}
+	if spent == (relay.Usage{}) {
+		return
+	}
+	if lead.Person != "" {
+		tx.Spend(store.Spender(lead.Person), spent)
+	}
+	if j.Profile.Budget > 0 { // every turn would contend for this row, so it is kept only if needed
+		tx.Spend(store.Spender(j.Profile.Name), spent)
+	}
+}
+
+// Providers is the order in which providers are tried: the user's choice, then the channel's.
+func (j *Job) Providers() []string {
+	order, chosen := j.Profile.Providers, j.Conversation.Provider
+	if i := slices.Index(order, chosen); i > 0 {
+		return slices.Concat(order[i:i+1], order[:i], order[i+1:])
+	}
+	return order
+}
+
+// Complete calls a model for this turn. It records the attempts, and the routes that will not serve the turn.
+func (j *Job) Complete(ctx context.Context, r relay.Request) (relay.Response, error) {
+	r.Providers, r.Refused = j.Providers(), relay.Refusals{}
+	maps.Copy(r.Refused, j.Current()[0].Refused)
+	observe := r.OnAttempt
+	r.OnAttempt = func(a relay.Attempt) {
+		j.attempted(ctx, a, r.Refused)
+		if observe != nil {
+			observe(a)
+		}
+	}
+	response, err := j.Host.Relay.Complete(ctx, r)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.current()[0].Refused = r.Refused
+	return response, err
+}
+
+func (j *Job) attempted(ctx context.Context, a relay.Attempt, refused relay.Refusals) {
+	j.Host.Attempted(a)
+	j.mu.Lock()
+	j.attempts = append(j.attempts, store.Attempt(a))
+	j.current()[0].Refused = maps.Clone(refused)
+	j.mu.Unlock()
+	if a.Reason == "" {
+		return // recorded with the step or the outcome that follows at once
+	}
+	j.Log().WarnContext(ctx, "attempt failed", "provider", a.Provider, "model", a.Model,
+		"status", a.Status, "reason", a.Reason, "took", a.Took.Round(time.Millisecond))
+	// One try only: the next route should not wait for the store. What is not written now is written later.
+	once, cancel := context.WithCancel(ctx)
+	cancel()
+	_ = j.Write(once, func(*store.Tx, *store.Conversation) {})
+}

@@ -1,0 +1,83 @@
+package turn
+
+import (
+	"time"
+
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const (
+	// NoticeAfter is how long a user waits before being told so, and an answer counts as late.
+	NoticeAfter = 10 * time.Second
+
+	maxFailures = 4
+	maxCrashes  = 5
+
+	// While a wall stands its lane is shut, so a turn may be due early at no
+	// cost, and goes at once if the wall falls early.
+	minWallDelay = 250 * time.Millisecond
+	maxWallDelay = 15 * time.Second
+)
+
+// Next is the rule for the next state. Luck is a random number in [0, 1).
+func Next(t store.Turn, o Outcome, now time.Time, luck float64) store.Turn {
+	t.Reason, t.Detail, t.DueAt = o.Reason, o.Detail, time.Time{}
+	switch o.Event {
+	case Started:
+		t.State = store.Running
+	case Interrupted:
+		t.State = store.Queued
+	case Walled:
+		return wait(t, now, scale(min(max(o.Delay, minWallDelay), maxWallDelay), 1+luck/10))
+	case Failed:
+		if t.Failures++; t.Failures >= maxFailures {
+			return end(t, store.Stuck, now)
+		}
+		return wait(t, now, scale(time.Second<<(2*t.Failures-2), 1+luck/2))
+	case Crashed:
+		t.Reason = KeepsDying
+		if t.Crashes++; t.Crashes >= maxCrashes {
+			return end(t, store.Stuck, now)
+		}
+		// A turn that kills its process takes the others with it. Spreading them
+		// out leaves it to die alone.
+		return wait(t, now, scale(time.Duration(t.Crashes-1)*10*time.Second, luck))
+	case Answered:
+		t.State, t.Since, t.Replied, t.Preview, t.Refused = store.Delivering, now, true, "", nil
+		t.ReviewAt = now.Add(NoticeAfter)
+	case Sending, Withheld:
+		state := store.Delivering
+		if o.Event == Withheld {
+			state = store.Held
+		}
+		if t.State == store.Held && state != t.State {
+			t.Since = now // time spent held is not time spent failing
+		}
+		t.State = state
+	case Delivered:
+		return end(t, store.Done, now)
+	case Parked:
+		return end(t, store.Stuck, now)
+	case Cancelled:
+		return end(t, store.Cancelled, now)
+	case Requeued:
+		t.State, t.Since, t.ReviewAt, t.EndedAt = store.Queued, now, now.Add(NoticeAfter), time.Time{}
+		t.Failures, t.Crashes, t.Refused = 0, 0, nil
+		if t.Replied {
+			t.State = store.Delivering
+		}
+	}
+	return t
+}
+
+func wait(t store.Turn, now time.Time, delay time.Duration) store.Turn {
+	t.State, t.DueAt, t.ReviewAt = store.Waiting, now.Add(delay), t.Since.Add(NoticeAfter)
+	return t
+}
+
+func end(t store.Turn, state store.State, now time.Time) store.Turn {
+	t.State, t.EndedAt, t.ReviewAt = state, now, time.Time{}
+	return t
+}
+
+func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

@@ -1,0 +1,111 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// A Handler answers one kind of turn. If ctx ends, it returns soon, with any outcome but an answer.
+type Handler func(ctx context.Context, j *Job) Outcome
+
+// An Event is something that happens to a turn.
+type Event int
+
+// The events.
+const (
+	// Failed: the turn itself went wrong. It is tried a few more times.
+	Failed Event = iota
+	// Answered: the reply is ready, or there is none to give.
+	Answered
+	// Walled: it must wait for something that passes by itself. This costs it nothing.
+	Walled
+	// Parked: it needs a person.
+	Parked
+	// Interrupted: its worker is shutting down. This costs it nothing.
+	Interrupted
+	// Crashed: its worker vanished.
+	Crashed
+	// Cancelled: somebody ended it, or it was refused.
+	Cancelled
+
+	// Started: a worker has claimed it.
+	Started
+	// Sending: its reply is on its way; Reason says what slows it, if anything.
+	Sending
+	// Withheld: the platform takes no more until the user writes.
+	Withheld
+	// Delivered: its last part was sent.
+	Delivered
+	// Requeued: an operator has set it going again.
+	Requeued
+)
+
+// The gateway's own reasons, beside those of the relay and the channels.
+const (
+	Internal     store.Reason = "internal_error"
+	KeepsDying   store.Reason = "crashed"
+	WaitedLong   store.Reason = "max_wait"
+	HeldLong     store.Reason = "held_too_long"
+	NoChannel    store.Reason = "no_channel"
+	TooFast      store.Reason = "too_many_messages"
+	OverBudget   store.Reason = "over_budget"
+	ByOperator   store.Reason = "cancelled_by_operator"
+	ByUser       store.Reason = "stopped_by_user"
+	AccessEnded  store.Reason = "access_revoked"
+	OnlyFetching store.Reason = "fetched_held_reply"
+	Restored     store.Reason = "restored"
+)
+
+// An Outcome is an event with its cause and its consequences.
+type Outcome struct {
+	Event  Event
+	Reason store.Reason
+	// Detail is for operators.
+	Detail string
+	// Delay is how long a wall is expected to stand.
+	Delay time.Duration
+
+	// Reply goes to the user with an answer.
+	Reply Reply
+	// Commit, if set, runs in the transaction that records the outcome, under the lease.
+	Commit func(tx *store.Tx, c *store.Conversation)
+}
+
+// A Reply is what a turn sends, before it is split into parts.
+type Reply struct {
+	// Markdown is rendered for the platform. Text follows it, as it is.
+	Markdown string
+	Text     string
+	Files    []File
+}
+
+// A File is one that is in the store already.
+type File struct {
+	channels.File
+	Blob store.BlobID
+}
+
+// Answer is the outcome of a turn that replies with a plain text.
+func Answer(text string) Outcome { return Outcome{Event: Answered, Reply: Reply{Text: text}} }
+
+// OutcomeOf is the outcome of a turn that ended in an error.
+func OutcomeOf(err error) Outcome {
+	f, ok := errors.AsType[*relay.Failure](err)
+	if !ok {
+		return Outcome{Event: Failed, Reason: Internal, Detail: err.Error()}
+	}
+	o := Outcome{Event: Parked, Reason: store.Reason(f.Reason), Detail: f.Detail}
+	switch f.Outcome {
+	case relay.Walled:
+		o.Event, o.Delay = Walled, f.RetryAfter
+	case relay.Failed:
+		o.Event = Failed
+	case relay.Parked, relay.Compress, relay.Blocked:
+	}
+	return o
+}

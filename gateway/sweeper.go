@@ -1,0 +1,78 @@
+package gateway
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const (
+	sweepEvery = time.Second
+	// Work that has been due for less than this is probably on its way to a worker.
+	overdueAfter = 500 * time.Millisecond
+
+	firstOffer   = 64
+	largestOffer = 1 << 17
+	leftoverPage = 256
+)
+
+// sweep covers a crash, a flushed queue and an outage of the queue with one loop.
+// Every node runs it, and it reads only open work, by index.
+func (g *Gateway) sweep(ctx context.Context) {
+	for {
+		g.drainLeftovers(ctx)
+		for _, l := range g.lanes {
+			if l.barred == nil || !l.barred(ctx) {
+				g.offer(ctx, l)
+			}
+		}
+		g.reviewTurns(ctx)
+		g.health.refresh(ctx)
+		for _, c := range g.channels {
+			c.pacer.divide(g.pulse.nodes())
+		}
+		if !turn.Sleep(ctx, sweepEvery) {
+			return
+		}
+	}
+}
+
+// drainLeftovers moves into the store what was left in inboxes while it was down.
+func (g *Gateway) drainLeftovers(ctx context.Context) {
+	leftovers, _ := g.queue.Leftovers(ctx, time.Now().Add(-overdueAfter), leftoverPage)
+	inParallel(leftovers, func(c store.ConversationID) {
+		name, _, _ := strings.Cut(string(c), ":")
+		ch := g.channel(name)
+		if ch == nil || ctx.Err() != nil {
+			return
+		}
+		if pending, err := g.queue.Append(ctx, c); err == nil {
+			_ = inbox{g, ch}.move(ctx, c, pending) // or next time
+		}
+	})
+}
+
+// offer sets alarms for a lane's oldest due work, and for ever more of it while the queue turns out to have lost most.
+func (g *Gateway) offer(ctx context.Context, l *lane) {
+	offered := 0
+	for limit := firstOffer; limit <= largestOffer; limit *= 8 {
+		dues, _ := store.Get(ctx, g.store, func(tx *store.Tx) []store.Due {
+			if l.pool == g.senders {
+				return tx.DueOutboxes(l.channel.name, overdueAfter, limit)
+			}
+			return tx.DueLines(l.name, overdueAfter, limit)
+		})
+		if len(dues) <= offered {
+			return
+		}
+		alarms := alarmsFor(time.Now(), dues[offered:])
+		lost, _ := g.queue.Wake(ctx, alarms...)
+		g.ring(alarms[:1])
+		if offered = len(dues); offered < limit || lost <= len(alarms)/2 {
+			return
+		}
+	}
+}

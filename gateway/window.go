@@ -1,0 +1,56 @@
+package gateway
+
+import (
+	"math"
+	"time"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const (
+	// answerRoom is the part of an allowance that progress never touches.
+	answerRoom = 4
+	// windowMargin is given up at the end of a window, since the platform opened it before the message arrived.
+	windowMargin = 5 * time.Second
+)
+
+var writeForMore = phrase.New("write_for_more", "(Send 1 for the rest.)", "（回复 1 查看剩余内容）")
+
+// allowance is the number of messages that the platform will take before the user writes again.
+func allowance(c *store.Conversation, now time.Time) int {
+	switch {
+	case c.Closed, c.Window.Lasts > 0 && now.After(c.HeardAt.Add(c.Window.Lasts-windowMargin)):
+		return 0
+	case c.Window.Allowance == 0:
+		return math.MaxInt
+	}
+	return max(c.Window.Allowance-c.Sent, 0)
+}
+
+// isObsolete reports whether the first of the pending parts is no longer worth sending.
+func isObsolete(pending []store.Part, room int, now time.Time, maxWait time.Duration) bool {
+	switch p := pending[0]; p.Kind {
+	case store.Progress:
+		return room <= answerRoom || len(pending) > 1 && pending[1].Kind == store.Answer
+	case store.Notice:
+		answerBehind := len(pending) > 1 && pending[1].Kind == store.Answer
+		return now.Sub(p.PostedAt) > maxWait || answerBehind && room > 0 && room <= answerRoom
+	default:
+		return false
+	}
+}
+
+// beckon adds to the last text that can go out the hint on how to get what follows it.
+func beckon(p *turn.Profile, c *store.Conversation, part store.Part) store.Part {
+	c.Beckoned = true
+	hint := "\n\n" + p.Say(c, writeForMore)
+	if part.Body.File == nil && len(hint) <= turn.HintRoom {
+		part.Body.Text += hint
+		if part.Body.Plain != "" {
+			part.Body.Plain += hint
+		}
+	}
+	return part
+}

@@ -1,0 +1,121 @@
+// Package api is the JSON of the admin API, and a client for it.
+package api
+
+import "time"
+
+// A Turn is one inbound message and the work to answer it.
+type Turn struct {
+	ID           string `json:"id"`
+	Channel      string `json:"channel"`
+	Conversation string `json:"conversation"`
+	Person       string `json:"person,omitempty"`
+	Kind         string `json:"kind"`
+	// Source is the schedule or the task that made the turn.
+	Source string `json:"source,omitempty"`
+	Text   string `json:"text"`
+
+	State  string `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	Advice string `json:"advice,omitempty"`
+
+	ReceivedAt time.Time `json:"received_at"`
+	DueAt      time.Time `json:"due_at,omitzero"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+	Failures   int       `json:"failures"`
+	Crashes    int       `json:"crashes"`
+
+	// The rest is left out of lists. It is shared by all the turns in AnsweredWith.
+	AnsweredWith []string  `json:"answered_with,omitempty"`
+	Attempts     []Attempt `json:"attempts,omitzero"`
+	Steps        []Step    `json:"steps,omitzero"`
+	Parts        []Part    `json:"parts,omitzero"`
+}
+
+// An Attempt is one request on one route. A successful one has no reason.
+type Attempt struct {
+	Route        string    `json:"route"`
+	Provider     string    `json:"provider"`
+	Model        string    `json:"model"`
+	Status       int       `json:"status"`
+	Reason       string    `json:"reason,omitempty"`
+	Detail       string    `json:"detail,omitempty"`
+	StartedAt    time.Time `json:"started_at"`
+	TookMS       int64     `json:"took_ms"`
+	RequestBytes int       `json:"request_bytes"`
+	InputTokens  int       `json:"input_tokens"`
+	OutputTokens int       `json:"output_tokens"`
+}
+
+// A Step is a model's response that called tools, the start of a tool, or a tool's result.
+type Step struct {
+	At time.Time `json:"at"`
+	// Kind is "response", "intent" or "result".
+	Kind   string   `json:"kind"`
+	Text   string   `json:"text,omitempty"`
+	Tools  []string `json:"tools,omitempty"`
+	Failed bool     `json:"failed,omitempty"`
+}
+
+// A Part is one platform message about a turn.
+type Part struct {
+	Kind     string    `json:"kind"`
+	State    string    `json:"state"`
+	Text     string    `json:"text,omitempty"`
+	File     string    `json:"file,omitempty"`
+	PostedAt time.Time `json:"posted_at"`
+	SentAt   time.Time `json:"sent_at,omitzero"`
+	Failures int       `json:"failures"`
+}
+
+// A TurnPage is a page of turns, newest first. The last page has an empty cursor.
+type TurnPage struct {
+	Turns      []Turn `json:"turns"`
+	NextCursor string `json:"next_cursor"`
+}
+
+// A Selection is the turns that a bulk action is for. With no state, they are the stuck ones.
+type Selection struct {
+	State        string `json:"state,omitempty"`
+	Reason       string `json:"reason,omitempty"`
+	Channel      string `json:"channel,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
+	// DryRun only counts them.
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Requeued is the answer to a bulk requeue.
+type Requeued struct {
+	Requeued int `json:"requeued"`
+}
+
+// Cancelled is the answer to a bulk cancel.
+type Cancelled struct {
+	Cancelled int `json:"cancelled"`
+}
+
+// A Person is a sender who has written to a channel.
+type Person struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Standing is "approved", "revoked", or empty where the allow-lists decide.
+	Standing  string    `json:"standing,omitempty"`
+	Code      string    `json:"code,omitempty"`
+	CodeUntil time.Time `json:"code_until,omitzero"`
+	SeenAt    time.Time `json:"seen_at,omitzero"`
+}
+
+// People is a list of people. The last page has an empty cursor.
+type People struct {
+	People     []Person `json:"people"`
+	NextCursor string   `json:"next_cursor"`
+}
+
+// A Problem is an error, as in RFC 9457.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }

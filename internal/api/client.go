@@ -1,0 +1,78 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	// Prefix begins the path of every route.
+	Prefix = "/admin/v1"
+
+	callTimeout = 5 * time.Minute // a bulk action on a large backlog
+	maxResponse = 64 << 20
+)
+
+// A Client calls a running gateway.
+type Client struct {
+	// URL is the origin of the admin listener.
+	URL   string
+	Token string
+}
+
+// direct never uses a proxy, which would see the token.
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+// Get reads a route. An error from the gateway is a [*Problem].
+func Get[T any](ctx context.Context, c Client, path string) (T, error) {
+	return Call[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// Post calls a route with a body, which may be nil.
+func Post[T any](ctx context.Context, c Client, path string, body any) (T, error) {
+	return Call[T](ctx, c, http.MethodPost, path, body)
+}
+
+// Call is Get and Post for any method.
+func Call[T any](ctx context.Context, c Client, method, path string, body any) (result T, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	resp, err := c.Open(ctx, method, path, body)
+	if err != nil {
+		return result, err
+	}
+	defer resp.Body.Close()
+	return result, json.NewDecoder(io.LimitReader(resp.Body, maxResponse)).Decode(&result)
+}
+
+// Open returns a successful response, for as long as ctx lasts.
+func (c Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	var encoded bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+Prefix+path, &encoded)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := direct.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("no gateway answers at %s; is `waypost serve` running with this configuration? (%w)", c.URL, err)
+	}
+	if resp.StatusCode < http.StatusMultipleChoices {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	problem := &Problem{Status: resp.StatusCode, Detail: resp.Status}
+	_ = json.NewDecoder(io.LimitReader(resp.Body, maxResponse)).Decode(problem) // the status says enough
+	return nil, problem
+}

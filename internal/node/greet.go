@@ -1,0 +1,73 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/queue"
+)
+
+// greet says what is listening, where the admin token is, and what to do next.
+func (n *Node) greet(ctx context.Context) {
+	c, log := n.config, n.log
+	storage, queuing, token := "SQLite in "+c.DataDir, "in process", "admin.token in the configuration"
+	if c.DatabaseURL != "" {
+		storage = "PostgreSQL"
+	}
+	if c.RedisURL != "" {
+		queuing = "Redis"
+	}
+	if c.Admin.Token == "" {
+		token = tokenFile(c)
+	}
+	log.InfoContext(ctx, "waypost is up", "callbacks", n.URL(), "store", storage, "queue", queuing, "model", c.Providers[0].Model)
+	log.InfoContext(ctx, "admin is up", "url", n.Admin().URL, "token_is_in", token)
+	for _, warning := range Warnings(c) {
+		log.WarnContext(ctx, warning)
+	}
+	if len(c.Channels) == 0 {
+		log.InfoContext(ctx, "next: set TELEGRAM_BOT_TOKEN, or add a channel to waypost.yaml")
+	}
+	for _, ch := range c.Channels {
+		next := "next: send the bot a message"
+		if len(ch.Allow)+len(ch.AllowGroups)+len(ch.Admins) == 0 {
+			next += ", and approve the code that it gives you with `waypost pair CODE`"
+		}
+		about := []any{"channel", ch.Name, "type", ch.Type}
+		if path, ok := n.gateway.CallbackPath(ch.Name); ok {
+			about = append(about, "callback_url", n.URL()+path)
+		}
+		log.InfoContext(ctx, next, about...)
+	}
+}
+
+// Warnings lists what is valid in a configuration, but probably not wanted.
+func Warnings(c *config.Config) []string {
+	var all []string
+	for _, ch := range c.Channels {
+		for _, warning := range ch.Warnings() {
+			all = append(all, "channel "+ch.Name+" "+warning)
+		}
+	}
+	return all
+}
+
+// OpenQueue returns the configured queue. It does no I/O.
+func OpenQueue(c *config.Config, log *slog.Logger) (queue.Queue, error) {
+	if c.RedisURL == "" {
+		return queue.NewMemory(), nil
+	}
+	q, err := queue.OpenRedis(c.RedisURL)
+	if err != nil {
+		return nil, err
+	}
+	return queue.WithFallback(q, log), nil
+}
+
+func (n *Node) checkQueue(ctx context.Context, q queue.Queue) {
+	if n.config.RedisURL != "" && errors.Is(q.Ping(ctx), queue.ErrNotDurable) {
+		n.log.WarnContext(ctx, "Redis has AOF off, so messages are refused while the store is down; set appendonly yes")
+	}
+}

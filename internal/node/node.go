@@ -1,0 +1,113 @@
+// Package node assembles a running gateway from a configuration.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/waypost-gateway/waypost/gateway"
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// A Node is a gateway with its store, queue, relay and listeners.
+type Node struct {
+	config  *config.Config
+	log     *Log
+	token   string
+	relay   *relay.Client
+	gateway *gateway.Gateway
+
+	public, admin net.Listener
+	closers       []func() error
+}
+
+// Open connects and listens. Nothing is served before [Node.Run].
+func Open(ctx context.Context, c *config.Config, log *Log) (*Node, error) {
+	n := &Node{config: c, log: log}
+	if err := n.open(ctx); err != nil {
+		return nil, errors.Join(err, n.close())
+	}
+	return n, nil
+}
+
+func (n *Node) open(ctx context.Context) (err error) {
+	c := n.config
+	if err := c.RequireProvider(); err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, store.Options{URL: c.DatabaseURL, Dir: c.DataDir, Exclusive: true})
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, db.Close)
+	if n.token, err = adminToken(c, true); err != nil {
+		return err
+	}
+	n.log.hide(c, n.token)
+	if n.public, err = n.listen(ctx, "listen", c.Listen); err != nil {
+		return err
+	}
+	if n.admin, err = n.listen(ctx, "admin.listen", c.Admin.Listen); err != nil {
+		return err
+	}
+	q, err := OpenQueue(c, n.log.Logger)
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, q.Close)
+	n.checkQueue(ctx, q)
+	if n.relay, err = relay.New(c.Providers, relay.Options{Rests: q, Vault: db.RelayVault(), Log: n.log.Logger}); err != nil {
+		return err
+	}
+	n.closers = append(n.closers, func() error { n.relay.Close(); return nil })
+
+	channels, err := openChannels(c, db, n.log.Logger)
+	if err != nil {
+		return err
+	}
+	host, _ := os.Hostname() // at worst nodes share a name, and one's start makes the other repeat a model call
+	n.gateway, err = gateway.New(ctx, gateway.Options{
+		Settings: c.Settings, Channels: channels, Store: db, Queue: q, Relay: n.relay, Log: n.log.Logger,
+		Node: host + "/" + n.public.Addr().String(), Alone: c.DatabaseURL == "", Redact: n.log.secrets.Redact,
+	})
+	return err
+}
+
+func (n *Node) listen(ctx context.Context, key, address string) (net.Listener, error) {
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; stop what is using it, or set %s to another address", err, key)
+	}
+	n.closers = append(n.closers, func() error { _ = l.Close(); return nil }) // its server may have closed it
+	return l, nil
+}
+
+func openChannels(c *config.Config, db *store.Store, log *slog.Logger) ([]gateway.Channel, error) {
+	var channels []gateway.Channel
+	for _, ch := range c.Channels {
+		adapter, err := ch.Open(db.ChannelVault(ch.Name), log)
+		if err != nil {
+			return nil, fmt.Errorf("channel %s: %w", ch.Name, err)
+		}
+		channels = append(channels, gateway.Channel{Settings: ch.ChannelSettings, Adapter: adapter})
+	}
+	return channels, nil
+}
+
+// URL is the origin of the callbacks.
+func (n *Node) URL() string { return Origin(n.public.Addr().String()) }
+
+func (n *Node) close() error {
+	var errs []error
+	for _, closer := range slices.Backward(n.closers) {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
+}
