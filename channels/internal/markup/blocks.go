@@ -119,6 +119,7 @@ func withCheckbox(item string) string {
 func (w *blockWriter) heading(level int, title string) {
 	runs := readInline(title, w.references)
 	w.newLine()
+	defer w.endHead(w.text.Len())
 	if w.Dialect.isMarkdown() {
 		heading := w.open(&mark{open: "######"[:level] + " "})
 		w.runs(runs)
@@ -126,7 +127,6 @@ func (w *blockWriter) heading(level int, title string) {
 	} else {
 		w.runs(emboldened(runs))
 	}
-	w.glue()
 }
 
 func (w *blockWriter) rule() {

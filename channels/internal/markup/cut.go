@@ -60,7 +60,7 @@ func (c *cutter) fill(from *cursor) (Part, int) {
 		return part, end
 	}
 	c.guess = end - from.at
-	better := from.at + len(strings.TrimRight(c.text[from.at:c.breakBefore(from.at, end)], " \t\n"))
+	better := c.trimmed(c.beforeHead(c.trimmed(c.breakBefore(end))))
 	if shorter, ok := c.try(from, better); ok && better > from.at {
 		return shorter, better
 	}
@@ -126,17 +126,32 @@ func endsSentence(before rune, after string) bool {
 }
 
 // breakBefore returns the best place for a cut that is at most end.
-func (c *cutter) breakBefore(start, end int) int {
+func (c *cutter) breakBefore(end int) int {
+	start := c.at
 	for _, b := range breaks {
 		for at := end; at > end-(end-start)*b.worth/100; {
 			before, size := utf8.DecodeLastRuneInString(c.text[:at])
-			if b.is(before, c.text[at:]) && !c.glued[at] {
+			if b.is(before, c.text[at:]) {
 				return clusterBefore(c.text, start, at)
 			}
 			at -= size
 		}
 	}
 	return clusterBefore(c.text, start, end)
+}
+
+// beforeHead moves a cut from inside or just after a head to its start, unless that wastes much.
+func (c *cutter) beforeHead(end int) int {
+	i, _ := slices.BinarySearchFunc(c.heads, end, func(h head, end int) int { return h.end - end })
+	if i < len(c.heads) && c.heads[i].start < end && end-c.heads[i].start <= (end-c.at)/4 {
+		return c.heads[i].start
+	}
+	return end
+}
+
+// trimmed moves a cut back over white space.
+func (c *cutter) trimmed(end int) int {
+	return c.at + len(strings.TrimRight(c.text[c.at:end], " \t\n"))
 }
 
 // clusterBefore returns the last boundary between grapheme clusters in

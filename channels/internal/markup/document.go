@@ -7,9 +7,11 @@ type document struct {
 	text string
 	// spans nest properly, and are sorted by start, the outer first.
 	spans []span
-	// glued has the line ends that are no place for a cut, such as a heading's.
-	glued map[int]bool
+	// heads are headings and the heads of tables, in order. Each belongs in one part with what follows it.
+	heads []head
 }
+
+type head struct{ start, end int }
 
 type span struct {
 	start, end int

@@ -97,8 +97,9 @@ func (w *blockWriter) table(lines []string) {
 
 // headed writes a head and then a line for each row. Each further part starts with the head again.
 func (w *writer) headed(head func(*writer), body []row, line func(*writer, row)) {
+	start := w.text.Len()
 	head(w)
-	w.glue()
+	w.endHead(start)
 	alone := writer{Target: w.Target, reserved: w.reserved}
 	head(&alone)
 	alone.raw("\n")
@@ -144,7 +145,6 @@ func (w *writer) pipeTable(rows []row, rule []string) {
 	}
 	head := func(w *writer) {
 		line(w, slices.Concat(rows[0], make(row, columns-len(rows[0]))))
-		w.glue()
 		w.raw("\n|")
 		for i := range columns {
 			w.raw(alignment(rule, i) + "|")
@@ -203,7 +203,6 @@ func (w *writer) grid(rows []row, widths []int, rule []string) {
 	}
 	head := func(w *writer) {
 		line(w, rows[0])
-		w.glue()
 		w.raw("\n")
 		line(w, dashes)
 	}

@@ -11,7 +11,7 @@ type writer struct {
 	Target
 	text  strings.Builder
 	spans []span
-	glued map[int]bool
+	heads []head
 
 	// margin starts each line. The next line has marker in its place, if that is set.
 	margin, marker string
@@ -34,7 +34,7 @@ func (w *writer) document() *document {
 			spans = append(spans, s)
 		}
 	}
-	return &document{text: w.text.String(), spans: spans, glued: w.glued}
+	return &document{text: w.text.String(), spans: spans, heads: w.heads}
 }
 
 func (w *writer) open(m *mark) int {
@@ -44,12 +44,12 @@ func (w *writer) open(m *mark) int {
 
 func (w *writer) close(span int) { w.spans[span].end = w.text.Len() }
 
-// glue keeps the line just written in one part with the next.
-func (w *writer) glue() {
-	if w.glued == nil {
-		w.glued = map[int]bool{}
+// endHead notes that the text from start on is a head, or goes on from one just before it.
+func (w *writer) endHead(start int) {
+	if n := len(w.heads); n > 0 && start <= w.heads[n-1].end+len("\n\n") {
+		start, w.heads = w.heads[n-1].start, w.heads[:n-1]
 	}
-	w.glued[w.text.Len()] = true
+	w.heads = append(w.heads, head{start, w.text.Len()})
 }
 
 func (w *writer) leaveGap() {
