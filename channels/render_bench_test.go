@@ -60,6 +60,7 @@ func BenchmarkRenderLong(b *testing.B) {
 		"references":      halves("[a][x] ", "\n\n", "[x]: https://e.com\n"),
 		"backticks":       growing(func(n int) string { return "a" + strings.Repeat("`", n) }),
 		"escapes":         repeated("\\`` &a \\\\a :// C:\\_"),
+		"formulas":        repeated("\\( $a \\[ $$"),
 		"quotes":          repeated("> "),
 		"lists":           repeated("- * "),
 		"indented lists":  growing(func(n int) string { return strings.Repeat("  ", n) + "- a\n" }),

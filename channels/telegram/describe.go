@@ -66,11 +66,11 @@ func describeContent(in *message) string {
 	case in.Dice != nil:
 		return fmt.Sprintf("Threw %s and got %d.", in.Dice.Emoji, in.Dice.Value)
 	case in.Poll != nil:
-		note := "Shared a poll: " + in.Poll.Question
+		lines := []string{"Shared a poll: " + in.Poll.Question}
 		for _, option := range in.Poll.Options {
-			note += "\n- " + option.Text
+			lines = append(lines, option.Text)
 		}
-		return note
+		return strings.Join(lines, "\n- ")
 	default:
 		return ""
 	}

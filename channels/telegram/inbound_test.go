@@ -184,7 +184,7 @@ func TestEditsKeepTheirIDAndGetNewKeys(t *testing.T) {
 	test(t, func(r *rig) {
 		r.receive(r.bot, r.inbox)
 		chat := r.tg.Private(1)
-		id := chat.Say("teh")
+		id := chat.Say("th")
 		original := r.one()
 		chat.Edit(id, "the")
 		chat.Edit(id, "the end") // in the same second

@@ -51,7 +51,7 @@ func (w *blockWriter) block(node ast.Node) {
 	case *ast.FencedCodeBlock:
 		w.fenced(n)
 	case *ast.CodeBlock:
-		w.codeBlock("", w.lines(n))
+		w.indented(w.lines(n))
 	case *ast.Blockquote:
 		w.blockquote(n)
 	case *ast.List:
@@ -149,6 +149,18 @@ func (w *blockWriter) fenced(n *ast.FencedCodeBlock) {
 		lines = append([]string{rest}, lines...)
 	}
 	w.codeBlock(language, lines)
+}
+
+// indented also takes a fenced block that a model has indented too far.
+func (w *blockWriter) indented(lines []string) {
+	if last := len(lines) - 1; last > 1 && strings.TrimSpace(lines[last]) == "```" {
+		language, fenced := strings.CutPrefix(strings.TrimSpace(lines[0]), "```")
+		if fenced && (language == "" || languageName.MatchString(language)) {
+			w.codeBlock(language, lines[1:last])
+			return
+		}
+	}
+	w.codeBlock("", lines)
 }
 
 // codeBlock ignores the margin, so that code can be copied.

@@ -45,7 +45,7 @@ func (c *cutter) skipSpace() {
 	newline := strings.LastIndexByte(c.text[c.at:word], '\n')
 	if line := c.at + newline + 1; (newline >= 0 || c.at == 0) && word-line < c.room()/2 {
 		c.moveTo(line)
-		if slices.ContainsFunc(c.cursor.open, func(s span) bool { return s.verbatim }) ||
+		if slices.ContainsFunc(c.open, func(s span) bool { return s.verbatim }) ||
 			c.next < len(c.spans) && c.spans[c.next].start == line && c.spans[c.next].verbatim {
 			return
 		}

@@ -29,7 +29,10 @@ func (r *inlineReader) emphasis(i int) int {
 	}
 	r.add(i, end, token{text: r.source[i:end]})
 	d.token = len(r.tokens) - 1
-	for d.canClose && r.tokens[d.token].text != "" && r.match(d) { //nolint:revive // match does the work
+	for d.canClose && r.tokens[d.token].text != "" {
+		if !r.match(d) {
+			break
+		}
 	}
 	if d.canOpen && r.tokens[d.token].text != "" {
 		r.openers = append(r.openers, d)
@@ -106,7 +109,8 @@ func (d *delimiter) spareOperators(before, after rune, right string) {
 	case before == '/' && (after == '/' || after == '*'): // src/**/test
 		d.canOpen, d.canClose = false, false
 	case d.length > 1: // 2**8, but un**believ**able
-		d.canOpen = d.canOpen && !((isOperand(before) || before == ')') && (unicode.IsDigit(after) || after == '('))
+		isPower := (isOperand(before) || before == ')') && (unicode.IsDigit(after) || after == '(')
+		d.canOpen = d.canOpen && !isPower
 	case before == '/', after == '.' && len(right) > 1 && isWordByte(right[1]): // logs/*, *.go
 		d.canOpen, d.canClose = false, false
 	case strings.ContainsRune(`([{'"`, before) && strings.ContainsRune(`)]}'"`, after): // count(*)

@@ -41,7 +41,7 @@ type inlineReader struct {
 func readInline(source string, refs references) []run {
 	r := inlineReader{source: source, references: refs, spans: codeSpans{source: source}}
 	for at := 0; ; {
-		i := strings.IndexAny(source[at:], "\\`*_~[]<&:")
+		i := strings.IndexAny(source[at:], "\\`*_~[]<&:$")
 		if i < 0 {
 			break
 		}
@@ -75,7 +75,9 @@ func (r *inlineReader) read(i int) int {
 			return r.add(i, i+n, token{text: text})
 		}
 	case ':':
-		return i + max(1, r.verbatimLength(i))
+		return i + max(1, afterColon(r.source, i))
+	case '$':
+		return i + max(1, formulaLength(rest))
 	default:
 		return r.emphasis(i)
 	}
@@ -93,40 +95,15 @@ func (r *inlineReader) add(from, to int, t token) int {
 
 func (r *inlineReader) escape(i int) int {
 	rest := r.source[i+1:]
-	switch {
+	switch formula := formulaLength(r.source[i:]); {
+	case formula > 0:
+		return i + formula
 	case isSharePath(r.source[i:]) && (i == 0 || r.source[i-1] <= ' '):
 		return i + addressLength(r.source[i:])
 	case rest != "" && (rest[0] == '\n' || util.IsPunct(rest[0])):
 		return r.add(i, i+2, token{text: rest[:1]})
 	}
 	return i + 1
-}
-
-// isSharePath reports whether s starts like \\server\share.
-func isSharePath(s string) bool {
-	host, ok := strings.CutPrefix(s, `\\`)
-	rest := strings.TrimLeftFunc(host, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' })
-	return ok && len(rest) < len(host) && len(rest) > 1 && rest[0] == '\\' && rest[1] != '\\'
-}
-
-// verbatimLength measures the rest of a URL or a Windows path whose colon is at i.
-func (r *inlineReader) verbatimLength(i int) int {
-	rest := r.source[i:]
-	afterDrive := i > 0 && isLetter(r.source[i-1]) && (i == 1 || !isWordByte(r.source[i-2]))
-	if strings.HasPrefix(rest, "://") || afterDrive && strings.HasPrefix(rest, `:\`) && !strings.HasPrefix(rest, `:\\`) {
-		return addressLength(rest)
-	}
-	return 0
-}
-
-// addressLength leaves out the punctuation, and the markers, that follow an address.
-func addressLength(s string) int {
-	end := 0
-	for end < len(s) && s[end] > ' ' && s[end] < utf8.RuneSelf && !strings.ContainsRune("`<>[]\"", rune(s[end])) &&
-		(s[end] != '*' || end > 0 && s[end-1] == '\\' && !strings.HasPrefix(s[end:], "**")) {
-		end++
-	}
-	return len(strings.TrimRight(s[:end], "_~.,:;!?)'"))
 }
 
 // autolinkLength measures <https://…>.

@@ -34,13 +34,13 @@ func TestTextsThatAreRefused(t *testing.T) {
 	s := New(Token)
 	s.Private(1)
 	for text, want := range map[string]string{
-		"a < b":                                "can't parse entities",
-		"<p>a</p>":                             "can't parse entities",
-		"<b><i>a</b></i>":                      "can't parse entities",
-		"<b>a":                                 "can't parse entities",
-		"<b> </b>":                             "message text is empty",
-		strings.Repeat("😀", 4097):              "message is too long",
-		strings.Repeat("<b></b>", 5000) + "a":  "text is too long",
+		"a < b":                               "can't parse entities",
+		"<p>a</p>":                            "can't parse entities",
+		"<b><i>a</b></i>":                     "can't parse entities",
+		"<b>a":                                "can't parse entities",
+		"<b> </b>":                            "message text is empty",
+		strings.Repeat("😀", 4097):             "message is too long",
+		strings.Repeat("<b></b>", 5000) + "a": "text is too long",
 		strings.Repeat("😀", 4095) + "<b>a</b>": "",
 	} {
 		got := call(t, s, "sendMessage", "chat_id=1&parse_mode=HTML&text="+url.QueryEscape(text)).Description

@@ -170,7 +170,7 @@ func (h *hook) post(u update) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return errors.New("Wrong response from the webhook: " + resp.Status) //nolint:staticcheck // Telegram's words
+		return errors.New("Wrong response from the webhook: " + resp.Status)
 	}
 	return nil
 }
