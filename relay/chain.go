@@ -44,8 +44,8 @@ type chain struct {
 	refused   Refusals
 	before    func(Attempt)
 	after     func(Attempt)
-	// aside marks work for another model than the provider's own, which
-	// neither obeys nor causes the rests that concern that one.
+	// aside marks work for another model than the provider's own. It obeys no
+	// rest and its refusals lay none, though it may bring an outage to light.
 	aside bool
 
 	// setbacks holds the last failure on each route, in order.
@@ -144,7 +144,6 @@ func (ch *chain) visit(ctx context.Context, r *route, insist bool) (s setback, d
 		}
 		x := ch.attempt(ctx, &t, mend.quirks)
 		s.verdict = x.verdict
-		successes := r.successes.Load()
 		if x.heard {
 			mend.remember()
 		}
@@ -160,7 +159,7 @@ func (ch *chain) visit(ctx context.Context, r *route, insist bool) (s setback, d
 		if len(t.probes) == 0 && quick.wait(ctx, s.verdict, x.took) {
 			continue
 		}
-		s.checkup = ch.settle(t, s.verdict, !x.heard && r.successes.Load() == successes)
+		s.checkup = ch.settle(t, s.verdict, !x.heard)
 		return s, false
 	}
 }
@@ -227,9 +226,9 @@ func (ch *chain) attempt(ctx context.Context, t *ticket, q quirks) *exchange {
 // settle lays on a route the rest that a failure calls for. In doubt, it starts a checkup.
 func (ch *chain) settle(t ticket, v verdict, inDoubt bool) (checkup <-chan struct{}) {
 	switch {
-	case ch.aside:
 	case v.action() == retry && inDoubt:
 		return ch.startCheckup(t, v)
+	case ch.aside:
 	case v.action() == nextKey, v.action() == nextProvider:
 		ch.layRest(t, v)
 	default:
@@ -256,7 +255,7 @@ func (ch *chain) wall() *Failure {
 	var first rest
 	for _, u := range ch.upstreams {
 		for _, r := range u.routes {
-			if _, refused := ch.refused[r.id]; refused || ch.aside {
+			if _, refused := ch.refused[r.id]; refused || ch.aside && !ch.excluded(r) {
 				continue
 			}
 			// A rest that has just run out still explains why the route was not tried.

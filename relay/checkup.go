@@ -68,7 +68,6 @@ func (c *Client) checkup(t ticket, cause verdict) {
 
 // serving records that r has answered an attempt that began at start.
 func (c *Client) serving(r *route, start time.Time, probe bool) {
-	r.successes.Add(1)
 	if c.book.served(r, start, probe) {
 		c.log.Info("route serves again", "route", r.id, "provider", r.Name)
 	}

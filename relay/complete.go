@@ -80,7 +80,7 @@ func (c *completion) read(x *exchange) verdict {
 	case c.spoke():
 	case len(a.toolCalls()) == 0:
 		return a.emptiness()
-	case lastChance && a.ending > stopped && a.halfCall():
+	case lastChance && a.ending > stopped:
 		return verdict{reason: OutputCap, detail: "the model's tool calls do not fit its output limit"}
 	}
 	return v
@@ -103,7 +103,7 @@ func (c *completion) next(v verdict) step {
 	begun := strings.TrimSpace(r.Message.Text) != ""
 	interrupted := v.failed() && !v.final && (v.action() == retry || v.reason == Overloaded) && (c.spoke() || len(a.calls) > 0)
 	switch {
-	case begun && (v.reason == EmptyResponse && a.closed || v.reason == OutputCap && a.closed || v.action() == compress):
+	case begun && (v.action() == compress || a.ending != open && (v.reason == EmptyResponse || v.reason == OutputCap)):
 		// The model has no more to say, or no room to say it.
 		r.Truncated = v.reason != EmptyResponse || a.ending != stopped
 		return finished
@@ -114,7 +114,7 @@ func (c *completion) next(v verdict) step {
 	r.Message.Role, r.Message.Text = Assistant, join(r.Message.Text, c.filter.text())
 	r.Usage = Usage{Input: a.usage.Input, Cached: a.usage.Cached, Output: r.Usage.Output + a.usage.Output}
 	begun = strings.TrimSpace(r.Message.Text) != ""
-	cut := interrupted || a.ending > stopped && (len(a.calls) == 0 || a.halfCall())
+	cut := interrupted || a.ending > stopped
 	switch {
 	case !cut:
 		c.takeCalls()

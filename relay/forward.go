@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -100,8 +101,7 @@ func (q quirks) adaptForeign(raw json.RawMessage, p *payload) ([]foreignObject, 
 		return nil, errors.New("each message must be an object")
 	}
 	last := true
-	for i := len(messages) - 1; i >= 0; i-- {
-		m := messages[i]
+	for _, m := range slices.Backward(messages) {
 		if string(m["role"]) == `"assistant"` {
 			q.adaptForeignReasoning(m, p)
 		}
@@ -109,9 +109,9 @@ func (q quirks) adaptForeign(raw json.RawMessage, p *payload) ([]foreignObject, 
 		if json.Unmarshal(m["content"], &parts) != nil || len(parts) == 0 {
 			continue
 		}
-		for j := len(parts) - 1; j >= 0; j-- {
-			if string(parts[j]["type"]) == `"image_url"` {
-				parts[j], last = q.adaptForeignImage(parts[j], last, p), false
+		for i, part := range slices.Backward(parts) {
+			if string(part["type"]) == `"image_url"` {
+				parts[i], last = q.adaptForeignImage(part, last, p), false
 			}
 		}
 		m["content"] = toJSON(parts)
@@ -176,7 +176,8 @@ func (f *forward) read(x *exchange) verdict {
 	switch {
 	case f.out.gone:
 		return verdict{}
-	case v.failed():
+	case v.failed() && (v.reason != EmptyResponse || a.ending != outOfTokens || f.maxOutput == 0):
+		// An answer that the client's own limit left empty is no failure.
 		return v
 	case !f.stream && verbatim():
 		writeDocument(f.out.w, http.StatusOK, document)

@@ -3,6 +3,7 @@ package relay
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 )
 
@@ -76,4 +77,22 @@ func (c *openAIContent) UnmarshalJSON(data []byte) error {
 	}
 	c.text = strings.Join(texts, "\n")
 	return err
+}
+
+// unmarshalLoosely passes over fields of an unexpected type, which compatible servers are full of.
+func unmarshalLoosely(data []byte, v any) error {
+	err := json.Unmarshal(data, v)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		return nil
+	}
+	return err
+}
+
+// present reports whether a JSON member has a value that says something.
+func present(raw json.RawMessage) bool {
+	switch string(raw) {
+	case "", "null", `""`, "{}", "[]", "false", "0":
+		return false
+	}
+	return true
 }

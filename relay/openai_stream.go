@@ -11,10 +11,11 @@ type openAIChunk struct {
 	Choices []openAIChoice  `json:"choices"`
 	Usage   *openAIUsage    `json:"usage"`
 	Error   json.RawMessage `json:"error"`
-	// Code, Message and BaseResp are how other envelopes report an error.
-	Code     json.RawMessage `json:"code"`
-	Message  json.RawMessage `json:"message"`
-	BaseResp struct {
+	// The rest are how other envelopes report an error.
+	Code         json.RawMessage `json:"code"`
+	Message      json.RawMessage `json:"message"`
+	ErrorMessage json.RawMessage `json:"error_message"`
+	BaseResp     struct {
 		StatusCode int `json:"status_code"`
 	} `json:"base_resp"`
 }
@@ -65,7 +66,7 @@ func (a *answer) decodeOpenAI(data []byte) error {
 	if err := unmarshalLoosely(data, chunk); err != nil {
 		return err
 	}
-	if present(chunk.Error) || chunk.BaseResp.StatusCode != 0 || len(chunk.Choices) == 0 && present(chunk.Code) && present(chunk.Message) {
+	if present(chunk.Error) || present(chunk.ErrorMessage) || chunk.BaseResp.StatusCode != 0 || len(chunk.Choices) == 0 && present(chunk.Code) && present(chunk.Message) {
 		return errComplaint
 	}
 	if u := chunk.Usage; u != nil && u.Prompt+u.Completion > 0 {

@@ -139,6 +139,9 @@ func (m *mending) try(x *exchange) bool {
 		v.repair = renewToken
 	case v.reason == PayloadTooLarge && !v.overBudget:
 		v.repair = shrinkImages
+	case v.reason == InvalidRequest && v.repair == noRepair:
+		// Some models refuse an image without saying so, and it would fail every later turn too.
+		v.repair = skipImages
 	}
 	if v.repair == noRepair || slices.Contains(m.tried, v.repair) {
 		return false

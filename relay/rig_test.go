@@ -12,8 +12,12 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"go.uber.org/goleak"
+
 	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A network joins clients and servers in memory, so that tests run on fake time.
 type network struct {

@@ -52,7 +52,7 @@ func vendorRules() []rule {
 func requestRules() []rule {
 	refusals := []int{401, 402, 429}
 	const (
-		picture  = `(images?|image_url|vision|multi-?modal|图片|图像|多模态|视觉)`
+		picture  = `((^|[^\w-])(images?|image_url|vision|multi-?modal)\b|图片|图像|多模态|视觉)`
 		thoughts = `(reasoning_content|reasoning_details|reasoning|thinking)`
 		unwanted = `(unsupported|not supported|not permitted|not allowed|unknown|unrecognized|unexpected|extra_forbidden|extra inputs)`
 	)
@@ -84,9 +84,9 @@ func requestRules() []rule {
 			wording: anyOf(`(could not|unable to|failed to|cannot) (process|decode|load|download|identify) (the |input )?image`, `unsupported image`,
 				`invalid (base64 )?image( |$|\.)`, `image.{0,40}(media.type|not valid|corrupt)`, `图片.{0,10}(格式|解析)`)},
 		{reason: MultimodalUnsupported, repair: describeImages, not: refusals,
-			wording: anyOf(picture+`.{0,50}(not supported|unsupported|only supported|not enabled|not allowed|不支持)`,
+			wording: anyOf(picture+`.{0,50}(not supported|unsupported|only supported|not enabled|not allowed|only allowed|不支持)`,
 				`(not|n't|cannot) (support|accept|handle).{0,30}`+picture, `不支持.{0,12}`+picture, `(unsupported|unknown variant|invalid value|unexpected).{0,30}image_url`,
-				`not an? (multi-?modal|vision|vlm)`, `no endpoints found that support image`, `missing data required for image`, `text-only`, `only supports? text`,
+				`not an? (multi-?modal|vision|vlm)`, `no endpoints found that support image`, `missing data required for image`, `text-only`, `unexpected item type in content`, `text.? is not set`, `only supports? text`,
 				`invalid type: sequence, expected a string`, `content.{0,20}(must|should) be a (valid )?string`, `content\.type.{0,30}\['text'\]`)},
 
 		{reason: ModelIncompatible, repair: renameOutputLimit, not: refusals,
@@ -109,31 +109,33 @@ func accountRules() []rule {
 				`(insufficient|not enough|no) (account |user |remaining )?(balance|credits?|funds)`, `(balance|credits?).{0,20}(insufficient|too low|exhausted|depleted|not enough)`,
 				`(余额|[户牌]额度).{0,3}(不足|用尽|耗尽|用完)|欠费`)},
 		{reason: RateLimit, not: []int{401}, codes: "usagelimitreached accountquotaexceeded ramplimitexceeded throttlingratequota throttlingallocationquota",
-			wording: anyOf(`per[ -](min|sec|hour|day|week)`, `\b(tp[mdh]|rp[mdhs]|qp[sm])\b`, `#(token|rate)-limit`, `/rate-limits`,
+			wording: anyOf(`per[ -](min|sec|hour|day|week)`, `\b(tp[mdh]|rp[mdhs]|qp[sm])\b`, `#(token|rate)-limit`, `allocated quota exceeded`, `in-flight`, `/rate-limits`,
 				`(\d+[- ]hours?|hourly|daily|weekly|session).{0,20}(limit|quota)`, `(limit|quota).{0,80}(resets? (at|in|on|after)|will (be )?(reset|refresh))`,
 				`(小时|每日|每周|今日|每分钟).{0,12}(上限|限额|限制|额度)|重置`)},
 		{reason: Billing,
 			codes: "insufficientquota insufficientuserquota insufficientbalance insufficientcredits insufficientfunds arrearage billingerror billingnotactive " +
 				"exceededcurrentquotaerror accountoverdueerror paymentrequired preconsumetokenquotafailed budgetexceeded allocationquotafreetieronly " +
-				"creditserror setlimitexceeded organizationonhold",
-			wording: anyOf(`exceeded your current quota`, `(purchase|buy|add|requires) more credits`, `out of (credits?|extra usage)`, `(used|have) (all|any).{0,20}credits`,
-				`payment (required|method)`, `\b(recharge|top.?up|arrears|overdue|unpaid)\b`, `in good standing`, `(enable|set up) billing`, `billing (hard limit|details|account|to be enabled)`,
+				"creditserror invalidsubscription terminalquotaexhausted setlimitexceeded organizationonhold",
+			wording: anyOf(`exceeded your current quota`, `requires more credits`, `out of (credits?|extra usage)`, `(used|have) (all|any).{0,20}credits`,
+				`payment required`, `\b(arrears|overdue|unpaid)\b`, `in good standing`, `billing (hard limit|account|to be enabled)`, `set inference limit`,
 				`budget.{0,20}exceeded`, `monthly.{0,20}(credits|limit|quota)`, `(subscription|plan|trial|package).{0,20}expired`, `free (tier|quota|trial).{0,40}exhausted`,
-				`(user|token) quota.{0,20}(not enough|exhausted)`, `额度.{0,4}(不足|用尽|用完|失败)|充值|套餐.{0,6}(到期|过期)`)},
+				`(user|token) quota.{0,20}(not enough|exhausted)`, `额度.{0,4}(不足|用尽|用完|失败)|套餐.{0,6}(到期|过期)`, `(no|not have a) (valid|active) .{0,20}(subscription|plan)`)},
 
 		{reason: ModelNotFound, not: []int{401},
 			codes: "modelnotfound deploymentnotfound modeldecommissioned modelnotopen invalidendpointormodelnotfound unknownmodel invalidmodel modelnotsupported modelaccessdenied",
 			wording: anyOf(`model.{0,80}(not found|not exist|n't exist|decommissioned|deprecated|retired|no longer (available|supported))`, `models/\S+ is not found`,
-				`(unknown|invalid|unsupported|no such|not found the|not a valid|incorrect) model`, `model not exist`, `supported (api )?model names`, `no available channel`, `no (allowed providers|endpoints found)`,
-				`(not|n't) have access to (the )?model`, `no access to model`, `not allowed to access model`, `model identifier is invalid`,
+				`(unknown|invalid|unsupported|no such|not found the|not a valid|incorrect) model`, `model not exist`, `model name is invalid`, `access to (the )?model (is )?denied`, `not activated the model`, `supported (api )?model names`, `no available channel`, `no (allowed providers|endpoints found)`,
+				`(not|n't) have access to (the |this )?model`, `no access to model`, `not allowed to access model`, `model identifier is invalid`,
 				`无可用渠道|可用渠道不存在|模型.{0,40}(不存在|未配置|已下线)|无权(使用|访问).{0,4}模型`)},
+		// Under these statuses the same words speak of load.
+		{reason: ModelNotFound, not: []int{401, 429, 500, 502, 503, 529}, wording: anyOf(`\bmodel (\S+ )?is not (supported|available)`)},
 		{reason: Auth,
 			codes: "invalidapikey apikeyinvalid authenticationerror unauthenticated invalidauthentication invalidauthenticationerror accessterminatederror " +
-				"accountdeactivated tokenexpired invalidtoken invalidgrant unsupportedcountryregionterritory",
+				"accessterminated accountdeactivated tokeninvalidated tokenexpired invalidtoken invalidgrant unsupportedcountryregionterritory",
 			wording: anyOf(`(invalid|incorrect|missing|wrong|expired|no) (x-)?(api[ _-]?key|(access|bearer|auth) token|credentials|authentication)`,
 				`api[ _-]?key.{0,30}(not valid|invalid|expired|missing|disabled|revoked|leaked|not found)`, `token (has )?(expired|been revoked)`,
 				`(account|organization|user|project).{0,30}(disabled|suspended|deactivated|banned|terminated)`, `(location|region|country|territory).{0,20}not supported`,
-				`authentication fail`, `封禁|无效的?令牌|令牌.{0,6}(过期|无效|不可用|错误)|(鉴权|认证|身份验证)失败|实名`)},
+				`authentication fail`, `access (was |has been )?(terminated|revoked)`, `only authorized for`, `封禁|无效的?令牌|令牌.{0,6}(过期|无效|不可用|错误)|(鉴权|认证|身份验证)失败|实名`)},
 	}
 }
 
@@ -145,10 +147,14 @@ func serviceRules() []rule {
 			wording: anyOf(`overload`, `high (demand|traffic|load)`, `(at|over|no|insufficient|out of) capacity`, `capacity (exceeded|limits|constraints)`,
 				`(server|service|system|model|engine) (is )?(currently |too )?busy`, `loading model`, `model is (currently )?loading`, `访问量过大|繁忙|过载|负载(过|较)高|算力紧张`)},
 		{reason: RateLimit, not: []int{401, 402},
-			codes: "ratelimitexceeded ratelimiterror ratelimitreachederror ratelimited resourceexhausted toomanyrequests throttling throttlingexception " +
-				"accountratelimitexceeded limitrequests",
-			wording: anyOf(`rate[ _-]?limit`, `too many (concurrent |pending )?(requests|tokens, please wait)`, `throttl`, `usage limit`, `concurren(cy|t).{0,20}limit`,
+			wording: anyOf(`rate[ _-]?limit(s|ed|ing|_exceeded|_error|_reached)?\b`, `too many (concurrent |pending )?(requests|tokens, please wait)`, `throttl`, `usage limit`, `concurren(cy|t).{0,20}limit`,
 				`resource (has been )?exhausted`, `负载已饱和|频率|频繁|限流|并发|请求数限制|速率`)},
+		// A call to pay only counts where no rate limit was named, since those advertise too.
+		{reason: Billing, wording: anyOf(`(purchase|buy|add) (more )?credits`, `payment method`, `\b(recharge|top.?up)\b`, `(enable|set up) billing`, `billing details`, `充值`)},
+		{reason: RateLimit, not: []int{401, 402}, wording: anyOf(`quota (exceeded|exhausted)`),
+			codes: "ratelimitexceeded ratelimiterror ratelimitreachederror ratelimited resourceexhausted toomanyrequests throttling throttlingexception " +
+				"accountratelimitexceeded limitrequests"},
+		{reason: EmptyResponse, codes: "emptyresponse", wording: anyOf(`empty (response|completion)`)},
 		{reason: Timeout, not: []int{401, 402, 403, 404, 422, 429}, codes: "timeout timeouterror requesttimeout deadlineexceeded gatewaytimeout",
 			wording: anyOf(`timed out`, `(request|gateway|upstream|read|idle|i/o|connection|response|stream) time-?out`, `deadline (exceeded|expired)`, `超时`)},
 	}
@@ -159,7 +165,7 @@ func lastRules() []rule {
 	telling := []int{401, 402, 403, 404, 408, 413, 429, 504, 524, 529}
 	return []rule{
 		{reason: PayloadTooLarge, codes: "requesttoolarge payloadtoolarge",
-			wording: anyOf(`(entity|payload|body|request) (is )?too large`, `(payload|body|request) size exceeds`, `max bytes to request body`, `请求体过大`)},
+			wording: anyOf(`(entity|payload|body|request) (is )?too large`, `(payload|body|request|message) size (\d+ )?exceeds`, `max bytes to request body`, `bytes?, over the`, `请求体过大`)},
 		{reason: InvalidRequest, not: slices.Concat(telling, []int{502, 503}),
 			codes:   "invalidrequesterror invalidrequest invalidargument invalidparameter invalidparametererror badrequest badrequesterror 1210 1213 1214 minimax:2013",
 			wording: anyOf(`invalid (param|request|argument|schema)`, `(unknown|unrecognized) (parameter|field|request argument)`, `field \w+ is required`, `roles must alternate`, `参数(非法|有误|错误)`)},

@@ -104,7 +104,7 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request) {
 	case failed:
 		s.log.Warn("request failed", "outcome", failure.Outcome, "reason", failure.Reason, "took", time.Since(start))
 		answerFailure(w, r, failure)
-	case err != nil || f.out.gone:
+	case r.Context().Err() != nil && (err != nil || f.broken), f.out.gone:
 		s.log.Info("client left", "took", time.Since(start))
 	case !f.broken:
 		s.log.LogAttrs(r.Context(), slog.LevelInfo, "request served", slog.String("provider", f.source.Name), slog.Duration("took", time.Since(start)),

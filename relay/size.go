@@ -18,9 +18,9 @@ const (
 
 // sizeWording is how providers speak of sizes. Each # stands for a figure, and captures it.
 type sizeWording struct {
-	tier, budget, affordable                       *regexp.Regexp
-	overflow, window, input                        *regexp.Regexp
-	aboutOutput, tooHigh, outputCap, noRoom, quota *regexp.Regexp
+	tier, budget, affordable, quota             *regexp.Regexp
+	overflow, window, input, noRoom             *regexp.Regexp
+	aboutOutput, tooHigh, outputCap, askedAlone *regexp.Regexp
 }
 
 var sizes = sync.OnceValue(func() *sizeWording {
@@ -31,23 +31,24 @@ var sizes = sync.OnceValue(func() *sizeWording {
 		tier:       anyOf(`long.context (beta|request|tier)`, `(extra usage|usage credits).{0,30}(long|1m) context`),
 		budget:     figures(`limit:? #, requested:? ~?#`),
 		affordable: figures(`can only afford #`),
-		quota:      anyOf(`per[ -](min|hour|day)`, `rate[ _-]?limit`, `please wait`),
+		quota:      anyOf(`per[ -](min|hour|day)`, `rate[ _-]?limit`, `please wait`, `quota`, `\btp[md]\b`, `credits`),
 
 		overflow: anyOf(`context.(length|window|size|limit)`, `maximum (prompt|input|model) (length|tokens)`, `max_(seq|model)_len`, `max_prompt_tokens`,
-			`(prompt|input|messages?|conversation|text)( length| tokens?)? (is |are |was )?too (long|large)`, `input token count.{0,20}exceeds`, `range of input length`,
+			`(prompt|input|messages?|conversation|text)( length| tokens?)? (is |are |was )?too (long|large)`, `input token count`, `range of input length`,
 			`exceeded model token limit`, `(prompt|input|total|message).{0,20}(tokens?|length).{0,40}exceed`, `too many (input )?tokens`, `reduce the length`,
-			`prompt exceeds`, `inputs.? tokens \+`, `tokens? limit exceeded`, `too large for model`, `上下文.{0,12}(超|过长|限制|长度)|(输入|prompt|对话|文本).{0,12}(超长|过长|超过|超出)|超[过出].{0,12}(长度|上下文)`),
-		window: figures(`max(?:imum)? (?:context|prompt|input|model) (?:length|window|size)(?: is| of|:)? \(?(?:only )?#`, `# maximum context`,
+			`prompt exceeds`, `content.{0,12}string too long`, `over the \d+ token limit`, `(input|prompt).{0,40}longer than`, `inputs.? tokens \+`, `tokens? limit exceeded`, `too large for model`, `上下文.{0,12}(超|过长|限制|长度)|(输入|prompt|对话|文本).{0,12}(超长|过长|超过|超出)|超[过出].{0,12}(长度|上下文)`),
+		window: figures(`max(?:imum)? (?:allowed )?(?:context|prompt|input|model) (?:length|window|size|tokens)(?: is| of|:)? \(?(?:only )?#`, `# maximum context`,
 			`context (?:length|window|size|limit)(?: is| of|:)? \(?(?:only )?#(?: tokens|\)|\.(?:\s|$)|,|$)`, `\+ \d+ > #`, `tokens > # maximum`, `tokens allowed \(?#`,
-			`max_(?:seq_len|model_len|prompt_tokens)[ :=(]+#`, `input length should be \[\d+, ?#`, `token limit:? #`, `(?:the|configured|model's) limit of #`,
+			`max_(?:seq_len|model_len|prompt_tokens|total_tokens)[ :=(]+#`, `supports (?:only )?up to #`, `limit for this model is #`, `over the # token limit`, `input length should be \[\d+, ?#`, `token limit:? #`, `(?:the|configured|model's) limit of #`,
 			`while limit is #`, `must be <= #\. given`, `maximum (?:allowed )?length (?:of |\()#`, `max size: #`, `最大.{0,8}长度\D{0,4}#`),
 		input: figures(`# in (?:the|your) (?:messages|prompt)`, `# of text input`, `(?:has|contains at least|contains|passed) # input tokens`, `limit: # \+`, `# tokens from the input`, `given: # .inputs`),
 
-		aboutOutput: anyOf(`max_?(completion_|output_?|new_)?tokens`, `(output|completion) tokens`, `最大输出`),
-		tooHigh:     anyOf(`too (large|high|big)`, `exceed`, `range`, `less than`, `at most`, `maximum`, `<=?|>`, `between`, `(greater|more|larger) than \d{3}`, `范围|超过|超出|大于`),
-		outputCap: figures(`\[\d+, ?#`, `at most #`, `less than(?: or equal to)? \W?#`, `<= ?#`, `\d+ > #`, `between \d+ and #`, `to # \(exclusive`,
+		aboutOutput: anyOf(`max(imum)?[_ ]?(completion_|output[_ ]?|new_)?tokens`, `(output|completion) tokens`, `最大输出`),
+		tooHigh:     anyOf(`too (large|high|big)`, `exceed`, `range`, `\[\d+, ?\d`, `less than`, `at most`, `maximum`, `<=?|>`, `between`, `(greater|more|larger) than \d{3}`, `范围|超过|超出|大于`),
+		outputCap: figures(`\[\d+, ?#`, `at most #`, `less than(?: or equal to)? \W?#`, `<= ?#`, `(?:\d|tokens) > #`, `between \d+ and #`, `to # \(exclusive`,
 			`(?:limit|maximum|max|maximum value|allowed|output tokens)(?: of| is|:)? \(?#`, `(?:greater|more|larger) than #`, `(?:超过|大于) ?#`),
-		noRoom: anyOf(`max_tokens must be at least 1, got (-|0)`),
+		askedAlone: anyOf(`max_(completion_)?tokens\W{0,3}\d*\W{0,2}(cannot be greater than|exceeds|is greater than) (the )?(model|max)`),
+		noRoom:     anyOf(`max_tokens must be at least 1, got (-|0)`),
 	}
 })
 
@@ -64,7 +65,7 @@ func judgeSize(c *complaint) verdict {
 		return verdict{reason: RateLimit, overBudget: true}
 	}
 	if n := figure(w.affordable, c.text); n >= usefulRoom {
-		return verdict{reason: OutputCap, repair: fitOutput, amount: n}
+		return verdict{reason: Billing, repair: fitOutput, amount: n}
 	}
 	if c.status == http.StatusUnauthorized || c.status == http.StatusPaymentRequired || w.quota.MatchString(c.text) {
 		return verdict{}
@@ -78,6 +79,8 @@ func judgeSize(c *complaint) verdict {
 	case overflows && input > 0 && window-input >= usefulRoom:
 		// Tools and images may be counted apart from the stated input, so a tenth of the room stays free.
 		return verdict{reason: OutputCap, window: window, repair: fitOutput, amount: (window - input) * 9 / 10}
+	case w.askedAlone.MatchString(c.text) && window > 0:
+		return verdict{reason: OutputCap, window: window, repair: capOutput}
 	case overflows && (window > 0 || !blamesOutput(c.text)):
 		return verdict{reason: ContextOverflow, window: window}
 	case blamesOutput(c.text):

@@ -24,7 +24,7 @@ type Audio struct {
 }
 
 // Transcribe returns the words in a recording, and no words for silence. It
-// fails as [Client.Complete] does, but rests no route: transcription has limits of its own.
+// fails as [Client.Complete] does, but a refusal rests no route: transcription has limits of its own.
 func (c *Client) Transcribe(ctx context.Context, audio Audio) (string, error) {
 	able := slices.DeleteFunc(slices.Clone(c.pick(nil)), func(u *upstream) bool { return u.TranscriptionModel == "" })
 	if len(able) == 0 {

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -30,8 +29,6 @@ type upstream struct {
 	http     *http.Client
 	limits   *limits
 	tokens   *tokenSource
-	// successes counts the attempts that have had content.
-	successes atomic.Uint64
 
 	mu           sync.Mutex
 	quirks       quirks
