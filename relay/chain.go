@@ -244,6 +244,10 @@ func (ch *chain) awaitCheckups(ctx context.Context) error {
 			case <-s.checkup:
 			case <-ctx.Done():
 			}
+			if s.route.limits.wait(time.Now()) > 0 {
+				// The checkup may have found no room, and a turn is not failed on a doubt.
+				ch.full = append(ch.full, s.route.upstream)
+			}
 		}
 	}
 	return ctx.Err()

@@ -333,6 +333,18 @@ func TestConfiguredLimits(t *testing.T) {
 	})
 }
 
+func TestWithNoRoomForACheckupTheTurnWaitsAndNothingRests(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, n *network) {
+		a, pa := n.sim("a", OpenAI)
+		pa.RequestsPerMinute = 3
+		c := n.client(pa)
+		a.Refuse("", sim.Broken)
+		complete(t, c, ask("x")).fails(Walled, RateLimit)
+		equal(t, "calls", a.Count(), 3)
+		equal(t, "reason", c.Routes(t.Context())[0].Reason, "")
+	})
+}
+
 func TestRequestsChooseTheirProviders(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, n *network) {
 		_, pa := n.sim("a", OpenAI)

@@ -47,8 +47,7 @@ func (c *Client) checkup(t ticket, cause verdict) {
 	defer cancel()
 	r, start := t.route, time.Now()
 	if !r.limits.enter(ctx) {
-		// With no room to ask, a short rest is the guess that loses no turn.
-		c.layRest(t, cause)
+		c.book.release(t.probes)
 		return
 	}
 	defer r.limits.leave()

@@ -154,6 +154,10 @@ func (s *tokenSource) get(ctx context.Context) (string, verdict) {
 	if g, usable, _ := s.state(); usable || !v.failed() {
 		return g.Access, verdict{}
 	}
+	// The 401 may have been the provider's mistake, so a later request may try the old token again.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rejected = ""
 	return "", v
 }
 

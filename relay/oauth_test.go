@@ -124,6 +124,17 @@ func TestA401RenewsTheTokenOnce(t *testing.T) {
 	})
 }
 
+func TestAMistaken401DoesNotSignOut(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, n *network) {
+		a, id, _, node := signedIn(n)
+		c := node()
+		id.status = http.StatusBadRequest
+		a.Script(sim.Fail(sim.BadKey))
+		complete(t, c, ask("x")).fails(Parked, Auth)
+		complete(t, c, ask("x")).after("a:ok")
+	})
+}
+
 func TestARenewalThatFails(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, n *network) {
 		_, id, _, node := signedIn(n)
