@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -41,6 +42,8 @@ type Person struct {
 // PersonDetails is the part of a [Person] that no query looks at.
 type PersonDetails struct {
 	Name string `json:"name,omitempty"`
+	// Owner is set once the person is linked with another identity of theirs.
+	Owner Owner `json:"owner,omitempty"`
 	// Home is the conversation in which the person asked to be let in.
 	Home ConversationID `json:"home,omitempty"`
 	// Recent counts the messages in the minute that began at MinuteAt.
@@ -62,6 +65,14 @@ func (tx *Tx) Person(id PersonID) Person {
 	p, _ := one[Person](tx, selectPeople+`WHERE id = $1`, id)
 	p.ID = id
 	return p
+}
+
+// OwnerOf is whose sessions and files a person uses in a conversation: the group's, or else their own.
+func (tx *Tx) OwnerOf(c *Conversation, id PersonID) Owner {
+	if c.Group != "" {
+		return Owner("group/" + c.Channel + ":" + c.Group)
+	}
+	return cmp.Or(tx.Person(id).Owner, Owner(id))
 }
 
 // SavePerson stores a person who was read in this transaction.

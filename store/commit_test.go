@@ -1,0 +1,105 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/waypost-gateway/waypost/internal/testserver"
+)
+
+func TestAFailingWriteLeavesNothingAndSparesItsGroup(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.add("tg:0", "taken")
+		own := errors.New("changed its mind")
+		var group []*write
+		for i, fn := range []func(*Tx, ConversationID) error{
+			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "kept 1")); return nil },
+			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "undone")); return own },
+			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "kept 2")); return nil },
+			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "taken")); return nil },
+		} {
+			c := ConversationID(fmt.Sprint("tg:", i+1))
+			group = append(group, &write{abandoned: t.Context().Err, key: c, done: make(chan struct{}), fn: func(tx *Tx) error { return fn(tx, c) }})
+		}
+		f.settle(group)
+
+		equal(t, "errors", []error{group[0].err, group[1].err, group[2].err}, []error{nil, own, nil})
+		if group[3].err == nil {
+			t.Error("a turn's id was taken twice")
+		}
+		all := read(f, func(tx *Tx) []Turn { return tx.OldestTurns(TurnFilter{}, 10) })
+		equal(t, "turns", ids(all), []TurnID{"taken", "kept 1", "kept 2"})
+	})
+}
+
+func TestNodesMigrateTogether(t *testing.T) {
+	together := func(t *testing.T, o Options) {
+		var wg sync.WaitGroup
+		for range 4 {
+			wg.Go(func() {
+				s, err := Open(t.Context(), o)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				defer s.Close()
+				_, err = Get(t.Context(), s, (*Tx).Nodes)
+				equal(t, "a read", err, nil)
+			})
+		}
+		wg.Wait()
+	}
+	t.Run("sqlite", func(t *testing.T) { together(t, Options{Dir: t.TempDir()}) })
+	t.Run("postgres", func(t *testing.T) { together(t, Options{URL: testserver.Database(t)}) })
+}
+
+func TestANewerSchemaIsRefused(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.write(func(tx *Tx) { tx.exec(`INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, TRUE)`) })
+		if _, err := Open(t.Context(), f.options); !errors.Is(err, ErrNewerSchema) {
+			t.Errorf("got %v, want ErrNewerSchema", err)
+		}
+	})
+}
+
+func TestSQLiteIsDurableAndLockedAgainstASecondGateway(t *testing.T) {
+	f := newFixture(t, Options{Dir: t.TempDir() + "/odd ?#% 目录", Exclusive: true})
+	f.write(func(tx *Tx) {
+		equal(t, "journal_mode", value[string](tx, `PRAGMA journal_mode`), "wal")
+		equal(t, "synchronous", value[int](tx, `PRAGMA synchronous`), 2)
+	})
+	if _, err := Open(t.Context(), f.options); !errors.Is(err, ErrInUse) {
+		t.Errorf("a second gateway got %v, want ErrInUse", err)
+	}
+	f.options.Exclusive = false
+	f.another() // a command may still open it
+}
+
+func TestAFullDiskFailsTheWriteAndNoLaterOne(t *testing.T) {
+	f := newFixture(t, Options{Dir: t.TempDir()})
+	limit := func(pages int) {
+		f.write(func(tx *Tx) { value[int](tx, fmt.Sprint(`PRAGMA max_page_count = `, pages)) })
+	}
+	limit(1)
+	blob := NewBlob(make([]byte, 1<<20))
+	if _, err := f.Write(t.Context(), "", func(tx *Tx) error { tx.PutBlob(blob); return nil }); err == nil {
+		t.Fatal("a write to a full disk succeeded")
+	}
+	limit(1 << 20)
+	f.write(func(tx *Tx) { tx.PutBlob(blob) })
+}
+
+func TestPostgresComesBackAfterACrash(t *testing.T) {
+	server := testserver.Postgres(t)
+	f := newFixture(t, Options{URL: server.URL})
+	f.add(chat, "a")
+	server.Stop()
+	if _, err := f.Write(t.Context(), chat, func(*Tx) error { return nil }); err == nil {
+		t.Error("a write succeeded while the server was down")
+	}
+	server.Start()
+	f.add(chat, "b")
+	equal(t, "the line", f.line(chat), []TurnID{"a", "b"})
+}
