@@ -38,7 +38,7 @@ type Error struct {
 	Kind ErrorKind
 	// Detail is for operators, and holds no secret.
 	Detail string
-	// Fix tells an operator what to do, where that is known.
+	// Fix tells an operator what to do, where that is known. CHANNEL stands for the channel's name.
 	Fix        string
 	RetryAfter time.Duration
 	MovedTo    ChatID

@@ -19,7 +19,8 @@ type channel struct {
 	limits  channels.Limits
 	pacer   *pacer
 
-	config atomic.Pointer[channelConfig]
+	settings ChannelSettings // the last that were given
+	config   atomic.Pointer[channelConfig]
 	// receiving says that this node runs the adapter's Receiver.
 	receiving atomic.Bool
 	// toModels and toPlatform let its turns and its sends through.
@@ -33,10 +34,11 @@ type channelConfig struct {
 
 func newChannel(c Channel) *channel {
 	limits := c.Adapter.Limits()
-	return &channel{name: c.Settings.Name, adapter: c.Adapter, limits: limits, pacer: newPacer(limits, c.Settings.SendRate)}
+	return &channel{name: c.Settings.Name, adapter: c.Adapter, limits: limits, settings: c.Settings, pacer: newPacer(limits, c.Settings.SendRate)}
 }
 
-func (c *channel) configure(general Settings, s ChannelSettings, providers []string) {
+func (c *channel) configure(general Settings, providers []string) {
+	s := c.settings
 	if len(s.Providers) > 0 {
 		providers = s.Providers
 	}

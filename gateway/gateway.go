@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,8 @@ type Options struct {
 	Node string
 	// Alone says that no other node can have the store.
 	Alone bool
+	// DataDir is this node's folder, and ConfigFile the configuration's, if it has one. Snapshots need both.
+	DataDir, ConfigFile string
 	// Redact removes secrets from a text before it is stored.
 	Redact func(string) string
 }
@@ -77,7 +80,7 @@ type Gateway struct {
 }
 
 // New does no I/O beyond asking the relay for its routes.
-func New(ctx context.Context, o Options) (*Gateway, error) {
+func New(ctx context.Context, o Options) *Gateway {
 	id := sha256.Sum256([]byte(o.Node))
 	g := &Gateway{
 		store: o.Store, queue: o.Queue, relay: o.Relay, log: o.Log,
@@ -86,31 +89,29 @@ func New(ctx context.Context, o Options) (*Gateway, error) {
 	g.host = &turn.Host{Store: o.Store, Relay: o.Relay, Log: o.Log, Write: g.write, Profiles: g.profiles, Redact: o.Redact}
 	g.leases, g.health, g.pulse, g.fetcher = newKeeper(g.host, g.node), newHealth(g.host), newPulse(g.host, g.node), newFetcher(g.host)
 
-	var settings []ChannelSettings
-	for _, c := range o.Channels {
+	g.features = newFeatures(g.host, o)
+	for _, c := range slices.Concat(o.Channels, g.features.channels) {
 		g.channels = append(g.channels, newChannel(c))
-		settings = append(settings, c.Settings)
 	}
-	g.features = newFeatures(g.host)
 	g.layOutLanes(o.Settings.Workers)
-	return g, g.Reload(ctx, o.Settings, settings)
+	g.Reload(ctx, o.Settings, nil)
+	return g
 }
 
-// Reload applies new prompts, phrases, access rules and limits. Turns in flight
-// keep the old. The channels themselves and the number of workers stay as they are.
-func (g *Gateway) Reload(ctx context.Context, s Settings, channels []ChannelSettings) error {
-	for _, c := range channels {
-		if g.channel(c.Name) == nil {
-			return fmt.Errorf("channel %s is new, which takes a restart", c.Name)
-		}
-	}
+// Reload applies new prompts, phrases, access rules and limits. Turns in flight keep
+// the old. Which channels there are, and the number of workers, stay as they were.
+func (g *Gateway) Reload(ctx context.Context, s Settings, channels []ChannelSettings) {
 	g.settings.Store(&s)
 	providers := providerNames(g.relay.Routes(ctx))
-	for _, c := range channels {
-		g.channel(c.Name).configure(s, c, providers)
+	for _, c := range g.channels {
+		if i := slices.IndexFunc(channels, func(s ChannelSettings) bool { return s.Name == c.name }); i >= 0 {
+			c.settings = channels[i]
+		}
+		c.configure(s, providers)
 	}
-	g.features.configure(s)
-	return nil
+	for _, configure := range g.features.configurers {
+		configure(s)
+	}
 }
 
 // Run works until ctx ends, and then drains for less than 10 s, handing back what is unfinished.
@@ -132,7 +133,9 @@ func (g *Gateway) Run(ctx context.Context) error {
 	support.Go(func() { g.pulse.run(sending) })
 	support.Go(func() { g.fetcher.run(ctx) })
 	support.Go(func() { g.sweep(ctx) })
-	support.Go(func() { g.features.run(ctx, working) })
+	for _, loop := range g.features.loops {
+		support.Go(func() { loop(working) })
+	}
 	for _, c := range g.channels {
 		support.Go(func() { g.receive(sending, c) })
 	}
@@ -195,7 +198,9 @@ func (g *Gateway) announce(ctx context.Context, changes store.Changes, alarms []
 	}
 	for _, t := range changes.Turns {
 		g.logTurn(ctx, t)
-		g.features.observe(t)
+		for _, observe := range g.features.observers {
+			observe(t)
+		}
 	}
 }
 

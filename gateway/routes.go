@@ -7,8 +7,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/waypost-gateway/waypost/channels"
-	"github.com/waypost-gateway/waypost/gateway/internal/admin"
-	"github.com/waypost-gateway/waypost/gateway/internal/operate"
 )
 
 // Handler serves the health routes and the platforms' callbacks.
@@ -42,9 +40,4 @@ func (g *Gateway) ready(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n")
-}
-
-// AdminHandler serves the admin API to those who have the token.
-func (g *Gateway) AdminHandler(token string) http.Handler {
-	return admin.Handler(operate.Desk{Host: g.host}, token)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waypost-gateway/waypost/gateway/internal/agent"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 )
 
@@ -17,8 +16,13 @@ type Settings struct {
 	MaxWait      time.Duration `yaml:"max_wait"`
 	SystemPrompt string        `yaml:"system_prompt"`
 	// Phrases rewords what the gateway itself says.
-	Phrases phrase.Book  `yaml:"phrases"`
-	Agent   agent.Config `yaml:",inline"`
+	Phrases phrase.Book `yaml:"phrases"`
+
+	Agent    agentSettings   `yaml:",inline"`
+	Sessions sessionSettings `yaml:",inline"`
+	Jobs     jobSettings     `yaml:",inline"`
+	Watch    watchSettings   `yaml:",inline"`
+	Upkeep   upkeepSettings  `yaml:",inline"`
 }
 
 // Default sets the values that hold where the configuration is silent.
@@ -26,7 +30,6 @@ func (s *Settings) Default() {
 	s.Workers = 256
 	s.MaxWait = 24 * time.Hour
 	s.SystemPrompt = "You are a helpful assistant in a chat. Answer in the user's language."
-	s.Agent.Default()
 }
 
 // Check reports each key whose value cannot work.

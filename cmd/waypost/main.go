@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -99,4 +100,17 @@ func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(subcommands...)
 	return cmd
+}
+
+// named finds a provider or a channel, or says which there are.
+func named[T any](all []T, nameOf func(T) string, what, name string) (found T, _ error) {
+	var names []string
+	for _, v := range all {
+		names = append(names, nameOf(v))
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return found, exitError{exitUsage, fmt.Errorf("the configuration has no %s %q; it has %q", what, name, names)}
+	}
+	return all[i], nil
 }

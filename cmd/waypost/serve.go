@@ -18,11 +18,13 @@ func (c *cli) serve() *cobra.Command {
 	return &cobra.Command{
 		Use: "serve", Short: "Run the gateway", Args: cobra.NoArgs,
 		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			n, err := node.Open(cmd.Context(), cfg, node.NewLog(cmd.ErrOrStderr(), cfg))
+			ctx, log := cmd.Context(), node.NewLog(cmd.ErrOrStderr(), cfg)
+			n, err := node.Open(ctx, cfg, log, node.Network{})
 			if err != nil {
 				return err
 			}
-			return runWithin(cmd.Context(), drainLimit, n.Run)
+			defer c.reloadOnHangup(ctx, log, func(next *config.Config) error { return n.Reload(ctx, next) })()
+			return runWithin(ctx, drainLimit, n.Run)
 		}),
 	}
 }

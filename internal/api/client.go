@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"time"
 )
@@ -23,10 +24,9 @@ type Client struct {
 	// URL is the origin of the admin listener.
 	URL   string
 	Token string
+	// Dial, if not nil, makes the connections.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
-
-// direct never uses a proxy, which would see the token.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // Get reads a route. An error from the gateway is a [*Problem].
 func Get[T any](ctx context.Context, c Client, path string) (T, error) {
@@ -64,6 +64,7 @@ func (c Client) Open(ctx context.Context, method, path string, body any) (*http.
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
 	req.Header.Set("Content-Type", "application/json")
+	direct := http.Client{Transport: &http.Transport{DialContext: c.Dial, DisableKeepAlives: true}} // a proxy would see the token
 	resp, err := direct.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("no gateway answers at %s; is `waypost serve` running with this configuration? (%w)", c.URL, err)

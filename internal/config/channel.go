@@ -2,9 +2,11 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -12,14 +14,18 @@ import (
 
 	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/channels/telegram"
+	"github.com/waypost-gateway/waypost/channels/wechat"
 	"github.com/waypost-gateway/waypost/channels/wecom"
 	"github.com/waypost-gateway/waypost/gateway"
 )
 
 // adapters has a line for each type of channel.
 var adapters = map[string]adapter{
-	"telegram": adapt(telegram.New),
-	"wecom":    adapt(wecom.New),
+	"telegram":     adapt(telegram.New),
+	"wecom":        adapt(wecom.New),
+	"wecom_bot":    adapt(wecom.NewBot),
+	"wechat":       adapt(wechat.New),
+	"wechat_ilink": adapt(wechat.NewILink),
 }
 
 type adapter struct {
@@ -76,9 +82,11 @@ func (c *Channel) Check(report func(key, problem string)) {
 	case c.Name != "" && !channelName.MatchString(c.Name):
 		report("name", "is part of a URL, so use only letters, digits, '-' and '_', at most 64")
 	}
-	for i, id := range c.Allow {
-		if strings.ContainsAny(id, ",，、“”‘’ ") {
-			report(fmt.Sprintf("allow[%d]", i), `is not one id; write them with plain commas and quotes, as in [1000, "name"]`)
+	for key, ids := range map[string][]string{"allow": c.Allow, "allow_groups": c.AllowGroups, "admins": c.Admins} {
+		for i, id := range ids {
+			if strings.ContainsAny(id, ",，、“”‘’ ") {
+				report(fmt.Sprintf("%s[%d]", key, i), `is not one id; write them with plain commas and quotes, as in [1000, "name"]`)
+			}
 		}
 	}
 	if u := parseURL(c.APIURL, "http", "https"); u != nil && u.Host != "" && u.RawQuery == "" {
@@ -93,13 +101,17 @@ func (c *Channel) Check(report func(key, problem string)) {
 }
 
 // Open makes the channel's adapter. With no proxy of its own it uses the environment's.
-func (c Channel) Open(vault channels.Vault, log *slog.Logger) (channels.Channel, error) {
+// Dial, if not nil, makes its connections.
+func (c Channel) Open(vault channels.Vault, log *slog.Logger, dial func(ctx context.Context, network, address string) (net.Conn, error)) (channels.Channel, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if dial != nil {
+		transport.DialContext = dial
+	}
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
 	if proxy := parseURL(c.Proxy, proxySchemes...); proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
 	}
-	ch, err := adapters[c.Type].open(c.Config, channels.Options{APIURL: c.APIURL, HTTP: &http.Client{Transport: transport}, Vault: vault, Log: log})
+	ch, err := adapters[c.Type].open(c.Config, channels.Options{APIURL: c.APIURL, HTTP: &http.Client{Transport: transport}, Vault: vault, Log: log.With("channel", c.Name)})
 	if err != nil {
 		return nil, fmt.Errorf("channel %s: %w", c.Name, err)
 	}

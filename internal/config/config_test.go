@@ -190,7 +190,7 @@ func TestChannelGoesThroughItsProxy(t *testing.T) {
 	origin := httptest.NewServer(http.NotFoundHandler())
 	defer origin.Close()
 	c := mustParse(t, "channels: [{type: telegram, token: '1:a', api_url: ${ORIGIN}, proxy: ${PROXY}}]", vars{"ORIGIN": origin.URL, "PROXY": proxy.URL})
-	ch, err := c.Channels[0].Open(nil, slog.New(slog.DiscardHandler))
+	ch, err := c.Channels[0].Open(nil, slog.New(slog.DiscardHandler), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

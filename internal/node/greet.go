@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"log/slog"
 
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/queue"
@@ -52,18 +51,6 @@ func Warnings(c *config.Config) []string {
 		}
 	}
 	return all
-}
-
-// OpenQueue returns the configured queue. It does no I/O.
-func OpenQueue(c *config.Config, log *slog.Logger) (queue.Queue, error) {
-	if c.RedisURL == "" {
-		return queue.NewMemory(), nil
-	}
-	q, err := queue.OpenRedis(c.RedisURL)
-	if err != nil {
-		return nil, err
-	}
-	return queue.WithFallback(q, log), nil
 }
 
 func (n *Node) checkQueue(ctx context.Context, q queue.Queue) {

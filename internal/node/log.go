@@ -3,6 +3,7 @@ package node
 import (
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/internal/secret"
@@ -13,13 +14,13 @@ type Log struct {
 	*slog.Logger
 	level   slog.LevelVar
 	secrets secret.Redactor
+	hidden  []string
 }
 
 // NewLog logs to w as the configuration says.
 func NewLog(w io.Writer, c *config.Config) *Log {
 	l := new(Log)
-	l.hide(c)
-	l.level.Set(c.Log.Level)
+	l.Adopt(c)
 	options := &slog.HandlerOptions{Level: &l.level, ReplaceAttr: l.secrets.ReplaceAttr}
 	l.Logger = slog.New(slog.NewTextHandler(w, options))
 	if c.Log.Format == "json" {
@@ -28,4 +29,17 @@ func NewLog(w io.Writer, c *config.Config) *Log {
 	return l
 }
 
-func (l *Log) hide(c *config.Config, more ...string) { l.secrets.Set(append(c.Secrets(), more...)...) }
+// Adopt takes the level of a configuration, and hides its secrets along with
+// the earlier ones, which may still be in use. One goroutine at a time calls it.
+func (l *Log) Adopt(c *config.Config) {
+	l.level.Set(c.Log.Level)
+	l.hide(c.Secrets()...)
+}
+
+func (l *Log) hide(secrets ...string) {
+	l.hidden = slices.Compact(slices.Sorted(slices.Values(append(l.hidden, secrets...))))
+	l.secrets.Set(l.hidden...)
+}
+
+// Redact removes the secrets from a text.
+func (l *Log) Redact(text string) string { return l.secrets.Redact(text) }

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
-	"slices"
 
 	"github.com/waypost-gateway/waypost/gateway"
 	"github.com/waypost-gateway/waypost/internal/config"
@@ -19,20 +17,30 @@ import (
 // A Node is a gateway with its store, queue, relay and listeners.
 type Node struct {
 	config  *config.Config
+	network Network
 	log     *Log
 	token   string
 	relay   *relay.Client
 	gateway *gateway.Gateway
 
 	public, admin net.Listener
-	closers       []func() error
+	opened        closers
+}
+
+// A Network carries a node's HTTP. The zero value is the real one.
+type Network struct {
+	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+	Listen func(ctx context.Context, network, address string) (net.Listener, error)
 }
 
 // Open connects and listens. Nothing is served before [Node.Run].
-func Open(ctx context.Context, c *config.Config, log *Log) (*Node, error) {
-	n := &Node{config: c, log: log}
+func Open(ctx context.Context, c *config.Config, log *Log, network Network) (*Node, error) {
+	if network.Listen == nil {
+		network.Listen = new(net.ListenConfig).Listen
+	}
+	n := &Node{config: c, log: log, network: network}
 	if err := n.open(ctx); err != nil {
-		return nil, errors.Join(err, n.close())
+		return nil, errors.Join(err, n.opened.close())
 	}
 	return n, nil
 }
@@ -46,11 +54,11 @@ func (n *Node) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	n.closers = append(n.closers, db.Close)
+	n.opened.add(db.Close)
 	if n.token, err = adminToken(c, true); err != nil {
 		return err
 	}
-	n.log.hide(c, n.token)
+	n.log.hide(n.token)
 	if n.public, err = n.listen(ctx, "listen", c.Listen); err != nil {
 		return err
 	}
@@ -61,40 +69,41 @@ func (n *Node) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	n.closers = append(n.closers, q.Close)
+	n.opened.add(q.Close)
 	n.checkQueue(ctx, q)
 	if n.relay, err = relay.New(c.Providers, relay.Options{Rests: q, Vault: db.RelayVault(), Log: n.log.Logger}); err != nil {
 		return err
 	}
-	n.closers = append(n.closers, func() error { n.relay.Close(); return nil })
+	n.opened.add(func() error { n.relay.Close(); return nil })
 
-	channels, err := openChannels(c, db, n.log.Logger)
+	channels, err := n.openChannels(db)
 	if err != nil {
 		return err
 	}
 	host, _ := os.Hostname() // at worst nodes share a name, and one's start makes the other repeat a model call
-	n.gateway, err = gateway.New(ctx, gateway.Options{
+	n.gateway = gateway.New(ctx, gateway.Options{
 		Settings: c.Settings, Channels: channels, Store: db, Queue: q, Relay: n.relay, Log: n.log.Logger,
-		Node: host + "/" + n.public.Addr().String(), Alone: c.DatabaseURL == "", Redact: n.log.secrets.Redact,
+		Node: host + "/" + n.public.Addr().String(), Alone: c.DatabaseURL == "",
+		DataDir: c.DataDir, ConfigFile: c.Path, Redact: n.log.Redact,
 	})
-	return err
+	return nil
 }
 
 func (n *Node) listen(ctx context.Context, key, address string) (net.Listener, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	l, err := n.network.Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; stop what is using it, or set %s to another address", err, key)
 	}
-	n.closers = append(n.closers, func() error { _ = l.Close(); return nil }) // its server may have closed it
+	n.opened.add(func() error { _ = l.Close(); return nil }) // its server may have closed it
 	return l, nil
 }
 
-func openChannels(c *config.Config, db *store.Store, log *slog.Logger) ([]gateway.Channel, error) {
+func (n *Node) openChannels(db *store.Store) ([]gateway.Channel, error) {
 	var channels []gateway.Channel
-	for _, ch := range c.Channels {
-		adapter, err := ch.Open(db.ChannelVault(ch.Name), log)
+	for _, ch := range n.config.Channels {
+		adapter, err := ch.Open(db.ChannelVault(ch.Name), n.log.Logger, n.network.Dial)
 		if err != nil {
-			return nil, fmt.Errorf("channel %s: %w", ch.Name, err)
+			return nil, err
 		}
 		channels = append(channels, gateway.Channel{Settings: ch.ChannelSettings, Adapter: adapter})
 	}
@@ -103,11 +112,3 @@ func openChannels(c *config.Config, db *store.Store, log *slog.Logger) ([]gatewa
 
 // URL is the origin of the callbacks.
 func (n *Node) URL() string { return Origin(n.public.Addr().String()) }
-
-func (n *Node) close() error {
-	var errs []error
-	for _, closer := range slices.Backward(n.closers) {
-		errs = append(errs, closer())
-	}
-	return errors.Join(errs...)
-}

@@ -33,7 +33,7 @@ func (n *Node) Run(ctx context.Context) error {
 		n.log.Info("stopping: turns that do not finish within 10 s are handed back")
 		return nil
 	})
-	return errors.Join(group.Wait(), n.close())
+	return errors.Join(group.Wait(), n.opened.close())
 }
 
 // Serve serves HTTP until ctx ends, and gives the requests in flight some grace.

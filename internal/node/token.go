@@ -38,7 +38,7 @@ func adminToken(c *config.Config, create bool) (string, error) {
 
 // Admin is a client for this node's admin API.
 func (n *Node) Admin() api.Client {
-	return api.Client{URL: Origin(n.admin.Addr().String()), Token: n.token}
+	return api.Client{URL: Origin(n.admin.Addr().String()), Token: n.token, Dial: n.network.Dial}
 }
 
 // AdminOf is a client for the gateway that runs with a configuration.

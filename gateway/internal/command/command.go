@@ -29,8 +29,11 @@ type Command struct {
 // A Set is the commands that a gateway knows.
 type Set struct{ all []Command }
 
-// New returns the built-in commands and the given ones.
-func New(more ...Command) *Set { return &Set{all: append([]Command{start}, more...)} }
+// New returns the built-in commands.
+func New() *Set { return &Set{all: []Command{start}} }
+
+// Add is for the start only.
+func (s *Set) Add(commands ...Command) { s.all = append(s.all, commands...) }
 
 // Find returns the command that answers a message, if one does.
 func (s *Set) Find(m channels.Message) (Command, bool) {

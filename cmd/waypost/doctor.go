@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/internal/node"
+	"github.com/waypost-gateway/waypost/queue"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const layerTimeout = 30 * time.Second
+
+func (c *cli) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Check every layer, and name the first one at fault with its fix", Args: cobra.NoArgs,
+		Long: "Check the configuration, the store, the queue, each channel and each provider.\n" +
+			"Each provider gets a few paid requests, of some thousand tokens in all.",
+		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+			if err := cfg.RequireProvider(); err != nil {
+				return err
+			}
+			d := &checkup{out: cmd.OutOrStdout(), config: cfg, log: node.NewLog(io.Discard, cfg)}
+			if err := d.run(cmd.Context()); err != nil {
+				return err
+			}
+			return d.verdict()
+		}),
+	}
+}
+
+type checkup struct {
+	out    io.Writer
+	config *config.Config
+	log    *node.Log
+	faults []finding
+}
+
+type finding struct {
+	layer, detail, fix string
+	took               time.Duration
+	faulty, wall       bool
+}
+
+func (d *checkup) run(ctx context.Context) error {
+	d.note(finding{layer: "configuration", detail: d.config.Path})
+	for _, warning := range node.Warnings(d.config) {
+		fmt.Fprintln(d.out, "      warning:", warning)
+	}
+	var db *store.Store
+	d.try(ctx, "store", "Check database_url, or that data_dir can be written and has room.", func(ctx context.Context) (err error) {
+		if db, err = node.OpenStore(ctx, d.config); err != nil {
+			return err
+		}
+		return db.RelayVault().Save(ctx, "doctor", nil)
+	})
+	if db == nil {
+		return nil // channels and providers may keep their credentials in it
+	}
+	defer db.Close()
+	d.try(ctx, "queue", "Check redis_url, and that Redis runs with appendonly yes.", d.pingQueue)
+	for _, ch := range d.config.Channels {
+		d.try(ctx, "channel "+ch.Name, "Check its credentials, and its proxy and api_url.", func(ctx context.Context) error {
+			adapter, err := ch.Open(db.ChannelVault(ch.Name), d.log.Logger, nil)
+			if err != nil {
+				return err
+			}
+			return adapter.Check(ctx)
+		})
+	}
+	return d.diagnoseProviders(ctx, db)
+}
+
+func (d *checkup) pingQueue(ctx context.Context) error {
+	q, err := node.OpenQueue(d.config, d.log.Logger)
+	if err != nil {
+		return err
+	}
+	defer q.Close()
+	if err = q.Ping(ctx); d.config.RedisURL == "" && errors.Is(err, queue.ErrNotDurable) {
+		return nil
+	}
+	return err
+}
+
+func (d *checkup) diagnoseProviders(ctx context.Context, db *store.Store) error {
+	client, err := relay.New(d.config.Providers, relay.Options{Vault: db.RelayVault()})
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	for _, p := range d.config.Providers {
+		err := client.Diagnose(ctx, p.Name, func(f relay.Finding) {
+			d.note(finding{
+				layer: fmt.Sprintf("provider %s: %s", p.Name, f.Layer), detail: f.Detail, fix: f.Fix,
+				took: f.Took, faulty: f.Reason != "", wall: f.Wall,
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *checkup) try(ctx context.Context, layer, fix string, check func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(ctx, layerTimeout)
+	defer cancel()
+	start := time.Now()
+	err := check(ctx)
+	f := finding{layer: layer, took: time.Since(start)}
+	if err != nil {
+		f.faulty, f.detail, f.fix = true, err.Error(), cmp.Or(channels.AsError(err).Fix, fix)
+	}
+	d.note(f)
+}
+
+func (d *checkup) note(f finding) {
+	mark := "ok  "
+	if f.faulty {
+		mark, d.faults = "FAIL", append(d.faults, f)
+	}
+	fmt.Fprintf(d.out, "%s  %-36s %7s  %s\n", mark, f.layer, f.took.Round(time.Millisecond), d.log.Redact(f.detail))
+	if f.faulty {
+		fmt.Fprintln(d.out, "      fix:", f.fix)
+	}
+}
+
+// verdict names the first fault. If all faults pass by themselves, it is a wall.
+func (d *checkup) verdict() error {
+	if len(d.faults) == 0 {
+		fmt.Fprintln(d.out, "All layers are in order.")
+		return nil
+	}
+	first := d.faults[0]
+	err := fmt.Errorf("the first fault is in %s. %s", first.layer, first.fix)
+	if slices.ContainsFunc(d.faults, func(f finding) bool { return !f.wall }) {
+		return err
+	}
+	return exitError{exitWall, err}
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/internal/node"
+)
+
+// reloadOnHangup reads the configuration again on each SIGHUP, until stop is called.
+func (c *cli) reloadOnHangup(ctx context.Context, log *node.Log, apply func(*config.Config) error) (stop func()) {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for range hangups {
+			next, err := c.config()
+			if err == nil {
+				log.Adopt(next)
+				err = apply(next)
+			}
+			if err != nil {
+				log.ErrorContext(ctx, "the configuration was not reloaded; the old settings stay", "error", err)
+			} else {
+				log.InfoContext(ctx, "the configuration was reloaded")
+			}
+		}
+	})
+	return func() {
+		signal.Stop(hangups)
+		close(hangups)
+		wg.Wait()
+	}
+}

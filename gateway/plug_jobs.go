@@ -1,0 +1,5 @@
+package gateway
+
+type jobSettings struct{}
+
+func (f *features) plugJobs() {}

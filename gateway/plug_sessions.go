@@ -1,0 +1,5 @@
+package gateway
+
+type sessionSettings struct{}
+
+func (f *features) plugSessions() {}

@@ -1,0 +1,5 @@
+package gateway
+
+type upkeepSettings struct{}
+
+func (f *features) plugUpkeep(Options) {}

@@ -1,0 +1,77 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/queue"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// OpenStore opens the configured store for a command, whether or not a gateway is running on it.
+func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
+	return store.Open(ctx, store.Options{URL: c.DatabaseURL, Dir: c.DataDir})
+}
+
+// OpenQueue returns the configured queue. It does no I/O.
+func OpenQueue(c *config.Config, log *slog.Logger) (queue.Queue, error) {
+	if c.RedisURL == "" {
+		return queue.NewMemory(), nil
+	}
+	q, err := queue.OpenRedis(c.RedisURL)
+	if err != nil {
+		return nil, err
+	}
+	return queue.WithFallback(q, log), nil
+}
+
+// OpenRelay returns a provider client for a process that is no gateway. It
+// shares rests through Redis, if there is one, and needs the store only for OAuth.
+func OpenRelay(ctx context.Context, c *config.Config, log *Log) (_ *relay.Client, stop func() error, err error) {
+	if err := c.RequireProvider(); err != nil {
+		return nil, nil, err
+	}
+	var opened closers
+	defer func() {
+		if err != nil {
+			_ = opened.close()
+		}
+	}()
+	q, err := OpenQueue(c, log.Logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened.add(q.Close)
+	o := relay.Options{Rests: q, Log: log.Logger}
+	if slices.ContainsFunc(c.Providers, func(p relay.Provider) bool { return p.OAuth != nil }) {
+		db, err := OpenStore(ctx, c)
+		if err != nil {
+			return nil, nil, err
+		}
+		opened.add(db.Close)
+		o.Vault = db.RelayVault()
+	}
+	client, err := relay.New(c.Providers, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened.add(func() error { client.Close(); return nil })
+	return client, opened.close, nil
+}
+
+// closers closes things in the reverse of the order in which they were opened.
+type closers []func() error
+
+func (c *closers) add(closer func() error) { *c = append(*c, closer) }
+
+func (c *closers) close() error {
+	var errs []error
+	for _, closer := range slices.Backward(*c) {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
+}
