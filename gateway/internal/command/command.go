@@ -10,6 +10,7 @@ import (
 	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
 )
 
 // A Command is something that a user can ask of the gateway with a slash.
@@ -18,6 +19,10 @@ type Command struct {
 	Name string
 	// Summary describes it in the menu and in /help.
 	Summary phrase.Phrase
+	// Usage shows the argument, as in "[here N | focus TOPIC]". It is empty for a command that takes none.
+	Usage string
+	// AdminOnly commands are refused to others, and left out of their /help and of the menu.
+	AdminOnly bool
 	// SkipsLine commands run at once, beside the conversation's other turns and without its session.
 	SkipsLine bool
 	// NeedsModel commands wait behind a wall.
@@ -25,6 +30,18 @@ type Command struct {
 	// Run gets what follows the name, trimmed.
 	Run func(ctx context.Context, j *turn.Job, argument string) turn.Outcome
 }
+
+var (
+	usageIs   = phrase.New("command_usage", "Usage: {usage}\n{summary}", "用法：{usage}\n{summary}")
+	adminOnly = phrase.New("admin_only", "Only an admin can use /{name}.", "只有管理员可以使用 /{name}。")
+)
+
+// Misused is the outcome that [Command.Run] returns for a wrong argument. The user is shown the command's usage.
+func Misused() turn.Outcome { return turn.Outcome{Event: turn.Answered, Reason: misused} }
+
+const misused store.Reason = "misused"
+
+func (c Command) synopsis() string { return strings.TrimSpace("/" + c.Name + " " + c.Usage) }
 
 // A Set is the commands that a gateway knows.
 type Set struct{ all []Command }
@@ -60,14 +77,23 @@ func (s *Set) Run(ctx context.Context, j *turn.Job) turn.Outcome {
 		c = unsupported
 	}
 	_, argument := parse(m.Text)
-	return c.Run(ctx, j, argument)
+	if c.AdminOnly && !j.IsAdmin() {
+		return turn.Answer(j.Say(adminOnly, "name", c.Name))
+	}
+	o := c.Run(ctx, j, argument)
+	if o.Reason == misused {
+		return turn.Answer(j.Say(usageIs, "usage", c.synopsis(), "summary", j.Say(c.Summary)))
+	}
+	return o
 }
 
 // Menu lists the commands for a platform's menu.
 func (s *Set) Menu(p *turn.Profile, l phrase.Language) []channels.MenuItem {
 	var menu []channels.MenuItem
 	for _, c := range s.all {
-		menu = append(menu, channels.MenuItem{Command: c.Name, Description: p.Phrases.Say(l, c.Summary)})
+		if !c.AdminOnly {
+			menu = append(menu, channels.MenuItem{Command: c.Name, Description: p.Phrases.Say(l, c.Summary)})
+		}
 	}
 	return menu
 }
