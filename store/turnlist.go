@@ -1,13 +1,20 @@
 package store
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
+// SearchReach is how many turns [Tx.FindTurns] looks through in one call, where no index narrows them.
+const SearchReach = 20_000
+
 // A TurnFilter selects turns. Its zero value selects all.
 type TurnFilter struct {
-	State        State
+	State State
+	// Reason is one that a turn has now, so it selects none that is done unless State asks for those.
 	Reason       Reason
 	Channel      string
 	Conversation ConversationID
@@ -16,6 +23,8 @@ type TurnFilter struct {
 	Open bool
 	// After and Before are bounds on Seq, both exclusive.
 	After, Before int64
+
+	mentions string // a LIKE pattern for the message's JSON
 }
 
 // A clause builds a WHERE clause and its arguments.
@@ -44,10 +53,10 @@ func (c *clause) limit(order string, n int) (string, []any) {
 func (f TurnFilter) clause() *clause {
 	c := new(clause)
 	if f.Open {
-		c.terms = append(c.terms, `state IN ('queued', 'running', 'waiting', 'delivering', 'held', 'stuck')`)
+		c.terms = append(c.terms, `state NOT IN ('done', 'cancelled')`)
 	}
-	if f.Open || f.State != "" && f.State != Done {
-		c.terms = append(c.terms, `state <> 'done'`) // spelled out, so that the partial index applies
+	if f.undone() {
+		c.terms = append(c.terms, notDone)
 	}
 	c.and(f.State != "", `state = $%d`, f.State)
 	c.and(f.Reason != "", `reason = $%d`, f.Reason)
@@ -56,17 +65,94 @@ func (f TurnFilter) clause() *clause {
 	c.and(f.Person != "", `person = $%d`, f.Person)
 	c.and(f.After != 0, `seq > $%d`, f.After)
 	c.and(f.Before != 0, `seq < $%d`, f.Before)
+	c.and(f.mentions != "", `LOWER(message) LIKE LOWER($%d) ESCAPE '!'`, f.mentions)
 	return c
+}
+
+// undone reports whether the index of states has all the turns that f selects.
+func (f TurnFilter) undone() bool {
+	return f.State != Done && (f.Open || f.State != "" || f.Reason != "")
+}
+
+func (f TurnFilter) admits(s State) bool {
+	return s != Done && cmp.Or(f.State, s) == s && (!f.Open || !s.Final())
 }
 
 // NewestTurns lists the turns that match, newest first.
 func (tx *Tx) NewestTurns(f TurnFilter, limit int) []Turn {
-	rest, args := f.clause().limit("seq DESC", limit)
-	return list[Turn](tx, selectTurns+rest, args...)
+	return tx.turns(f, "seq DESC", limit, func(a, b Turn) int { return cmp.Compare(b.Seq, a.Seq) })
 }
 
 // OldestTurns lists the turns that match, oldest first.
 func (tx *Tx) OldestTurns(f TurnFilter, limit int) []Turn {
-	rest, args := f.clause().limit("seq", limit)
-	return list[Turn](tx, selectTurns+rest, args...)
+	return tx.turns(f, "seq", limit, func(a, b Turn) int { return cmp.Compare(a.Seq, b.Seq) })
+}
+
+func (tx *Tx) turns(f TurnFilter, order string, limit int, compare func(a, b Turn) int) []Turn {
+	query := func(c *clause) []Turn {
+		rest, args := c.limit(order, limit)
+		return list[Turn](tx, selectTurns+`WHERE seq IN (SELECT seq FROM turns `+rest+`) ORDER BY `+order, args...)
+	}
+	if !f.undone() || f.Conversation != "" {
+		return query(f.clause())
+	}
+	var all []Turn
+	for _, state := range States() {
+		if !f.admits(state) {
+			continue
+		}
+		for _, g := range tx.groups(state) {
+			if cmp.Or(f.Reason, g.Reason) != g.Reason || cmp.Or(f.Channel, g.Channel) != g.Channel {
+				continue
+			}
+			one := f
+			one.State, one.Reason, one.Channel, one.Open = state, "", "", false
+			c := one.clause()
+			c.and(true, `reason = $%d`, g.Reason)
+			c.and(true, `channel = $%d`, g.Channel)
+			all = append(all, query(c)...)
+		}
+	}
+	slices.SortFunc(all, compare)
+	return all[:min(len(all), limit)]
+}
+
+// FindTurns lists the turns that match and whose message has text in it, newest first.
+// Next is the Before of the following page, or 0 after the last. So that no call
+// is slow, a page can be short, or empty, and still have one after it.
+func (tx *Tx) FindTurns(f TurnFilter, text string, limit int) (found []Turn, next int64) {
+	if text != "" {
+		f.mentions = likeInJSON(text)
+	}
+	if !f.undone() && f.Conversation == "" {
+		end := value[int64](tx, `SELECT COALESCE(MAX(seq), 0) + 1 FROM turns`)
+		f.Before = min(cmp.Or(f.Before, end), end)
+		if floor := f.Before - SearchReach; floor > value[int64](tx, `SELECT COALESCE(MIN(seq), 0) FROM turns`) {
+			f.After, next = floor-1, floor
+		}
+	}
+	text = strings.ToLower(text)
+	for {
+		page := tx.NewestTurns(f, limit+1)
+		for _, t := range page {
+			// The pattern also matches the rest of the JSON.
+			if f.Before = t.Seq; !strings.Contains(strings.ToLower(t.Message.Text), text) {
+				continue
+			}
+			if len(found) == limit {
+				return found, found[limit-1].Seq
+			}
+			found = append(found, t)
+		}
+		if len(page) <= limit {
+			return found, next
+		}
+	}
+}
+
+var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
+
+func likeInJSON(text string) string {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return "%" + likeEscaper.Replace(string(quoted[1:len(quoted)-1])) + "%"
 }

@@ -27,6 +27,7 @@ func Handler(desk operate.Desk, token string, mounts ...func(chi.Router)) http.H
 	})
 	r.Route(api.Prefix, func(r chi.Router) {
 		r.Use(requireToken(token))
+		r.Get("/openapi.json", JSON(serveDocument))
 		r.Get("/turns", JSON(s.listTurns))
 		r.Post("/turns/requeue", JSON(s.requeueAll))
 		r.Post("/turns/cancel", JSON(s.cancelAll))
