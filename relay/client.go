@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"reflect"
 	"slices"
 	"sync"
@@ -20,7 +21,11 @@ type Options struct {
 	// Vault is needed by providers that use OAuth.
 	Vault Vault
 	Log   *slog.Logger
+	// Dial replaces the dialing of TCP connections.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
+
+type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // A Client sends requests along an ordered list of providers. It is safe for concurrent use.
 type Client struct {
@@ -30,6 +35,7 @@ type Client struct {
 	// alone is set while the shared rests cannot be reached.
 	alone atomic.Bool
 	vault Vault
+	dial  dialer
 	log   *slog.Logger
 
 	// mu orders Reload, Close and the start of background work.
@@ -41,7 +47,7 @@ type Client struct {
 
 // New returns a client for providers, which are in fallback order. It makes no request. The caller must Close it.
 func New(providers []Provider, o Options) (*Client, error) {
-	c := &Client{book: newRestBook(), shared: o.Rests, vault: o.Vault, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
+	c := &Client{book: newRestBook(), shared: o.Rests, vault: o.Vault, dial: o.Dial, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
 	c.upstreams.Store(new([]*upstream))
 	if err := c.Reload(providers); err != nil {
 		return nil, err
@@ -65,7 +71,7 @@ func (c *Client) Reload(providers []Provider) error {
 	old := *c.upstreams.Load()
 	var next []*upstream
 	for _, p := range providers {
-		u, err := newUpstream(p, c.vault)
+		u, err := newUpstream(p, c.vault, c.dial)
 		if err != nil {
 			return err
 		}

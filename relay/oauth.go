@@ -32,7 +32,7 @@ const (
 // Login signs in to p by device code and saves the token in v. It calls show
 // with the address to open and the code to enter, and returns once that is done.
 func Login(ctx context.Context, p Provider, v Vault, show func(url, code string)) error {
-	u, err := newUpstream(p, v)
+	u, err := newUpstream(p, v, nil)
 	if err != nil {
 		return err
 	}

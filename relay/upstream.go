@@ -47,7 +47,7 @@ type route struct {
 
 func (r *route) restNames() [2]string { return [2]string{r.restName, string(r.id)} }
 
-func newUpstream(p Provider, vault Vault) (*upstream, error) {
+func newUpstream(p Provider, vault Vault, dial dialer) (*upstream, error) {
 	var problems []error
 	p.Check(func(key, problem string) {
 		problems = append(problems, fmt.Errorf("provider %q: %s %s", p.Name, key, problem))
@@ -59,7 +59,7 @@ func newUpstream(p Provider, vault Vault) (*upstream, error) {
 		Provider: p,
 		restName: p.Name + ":all-" + fingerprint(p.BaseURL, p.Model, p.Proxy),
 		chatURL:  p.endpoint("chat/completions"),
-		http:     newHTTPClient(&p),
+		http:     newHTTPClient(&p, dial),
 		limits:   newLimits(p.Concurrency, p.RequestsPerMinute),
 	}
 	if p.BaseURL == officialURLs[OpenAI] {
@@ -88,7 +88,10 @@ func fingerprint(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:4])
 }
 
-func newHTTPClient(p *Provider) *http.Client {
+func newHTTPClient(p *Provider, dial dialer) *http.Client {
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: p.Timeouts.Connect}).DialContext
+	}
 	proxy := http.ProxyFromEnvironment
 	if u, err := url.Parse(p.Proxy); err == nil && p.Proxy != "" {
 		proxy = http.ProxyURL(u)
@@ -98,7 +101,7 @@ func newHTTPClient(p *Provider) *http.Client {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy:                  proxy,
-			DialContext:            (&net.Dialer{Timeout: p.Timeouts.Connect}).DialContext,
+			DialContext:            dial,
 			TLSHandshakeTimeout:    p.Timeouts.Connect,
 			MaxIdleConnsPerHost:    maxIdleConnections,
 			IdleConnTimeout:        90 * time.Second,

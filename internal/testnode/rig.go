@@ -1,0 +1,110 @@
+// Package testnode runs whole gateways inside a test, between simulated platforms and providers.
+package testnode
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
+	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
+	"github.com/waypost-gateway/waypost/internal/testserver"
+)
+
+// An Object is a piece of configuration.
+type Object = map[string]any
+
+// A Rig is the world around the gateways of one test. Its network is in memory.
+type Rig struct {
+	Telegram        *simtelegram.Server
+	Primary, Backup *simprovider.Provider
+	// Config is what the next node starts with. Channel is its first channel, "tg", which is open to all.
+	Config, Channel Object
+
+	t       testing.TB
+	network *network
+	nodes   int
+}
+
+// Run runs a test on fake time, with the embedded store and queue.
+func Run(t *testing.T, test func(*testing.T, *Rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) { test(t, New(t)) })
+}
+
+// New returns a rig on real time.
+func New(t testing.TB) *Rig {
+	r := &Rig{t: t, network: newNetwork(), Telegram: simtelegram.New(simtelegram.Token), Primary: simprovider.New(), Backup: simprovider.New()}
+	t.Cleanup(r.Telegram.Close)
+	provider := func(name string, p *simprovider.Provider) Object {
+		return Object{"name": name, "base_url": r.Serve(p), "api_keys": []string{"sk-secret-" + name}, "model": simprovider.Model}
+	}
+	r.Channel = Object{"name": "tg", "type": "telegram", "token": simtelegram.Token, "api_url": r.Serve(r.Telegram), "allow": []string{"*"}}
+	r.Config = Object{
+		"data_dir":  t.TempDir(),
+		"providers": []Object{provider("primary", r.Primary), provider("backup", r.Backup)},
+		"channels":  []Object{r.Channel},
+	}
+	return r
+}
+
+// NewCluster returns a rig on real time whose nodes share a real PostgreSQL and Redis.
+func NewCluster(t testing.TB) *Rig {
+	database, redis := testserver.Database(t), testserver.Redis(t)
+	r := New(t)
+	r.Config["database_url"], r.Config["redis_url"] = database, redis.URL
+	return r
+}
+
+// Serve puts a handler on the rig's network, and returns its URL.
+func (r *Rig) Serve(h http.Handler) string {
+	l := r.network.listen("")
+	server := &http.Server{Handler: h}
+	go func() { _ = server.Serve(l) }()
+	r.t.Cleanup(func() { _, _ = server.Close(), l.Close() })
+	return "http://" + l.Addr().String()
+}
+
+// Client reaches all that is on the rig's network, and nothing else.
+func (r *Rig) Client() *http.Client {
+	return &http.Client{Transport: &http.Transport{DialContext: r.network.dial, DisableKeepAlives: true}}
+}
+
+// AddChannel adds a channel, open to all unless it says otherwise, to the configuration.
+func (r *Rig) AddChannel(channel Object) {
+	if _, set := channel["allow"]; !set {
+		channel["allow"] = []string{"*"}
+	}
+	r.Config["channels"] = append(r.Config["channels"].([]Object), channel)
+}
+
+// Providers does the same to both providers.
+func (r *Rig) Providers(do func(*simprovider.Provider)) {
+	do(r.Primary)
+	do(r.Backup)
+}
+
+// ModelCalls counts the requests to both providers.
+func (r *Rig) ModelCalls() int { return r.Primary.Count() + r.Backup.Count() }
+
+// Parse returns the configuration as a node would read it now.
+func (r *Rig) Parse() *config.Config {
+	r.t.Helper()
+	data, err := json.Marshal(r.Config)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	c, err := config.Parse("waypost.yaml", data, func(string) (string, bool) { return "", false })
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	c.Path = ""
+	return c
+}
+
+func (r *Rig) addresses(n int) (public, admin string) {
+	return fmt.Sprintf("127.0.0.1:%d", 8000+2*n), fmt.Sprintf("127.0.0.1:%d", 8001+2*n)
+}
