@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/tool"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
@@ -29,7 +30,13 @@ type Config struct{}
 func (c *Config) Default() {}
 
 // An Agent is safe for concurrent use.
-type Agent struct{ config atomic.Pointer[Config] }
+type Agent struct {
+	config atomic.Pointer[Config]
+	tools  []tool.Tool
+}
+
+// AddTools adds built-in tools. It is for the start only.
+func (a *Agent) AddTools(tools ...tool.Tool) { a.tools = append(a.tools, tools...) }
 
 // New returns an agent that must be configured before its first turn.
 func New() *Agent { return new(Agent) }

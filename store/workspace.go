@@ -1,0 +1,127 @@
+package store
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// checkpointsKept is for each workspace.
+const checkpointsKept = 20
+
+// A File is one entry of a workspace. Its path is a name, and means nothing to the host.
+type File struct {
+	Path      string
+	Blob      BlobID
+	Size      int64
+	UpdatedAt time.Time
+}
+
+const fileColumns = `path, blob, size, updated_at`
+
+func (f *File) columns() []any { return []any{&f.Path, &f.Blob, &f.Size, millis{&f.UpdatedAt}} }
+
+func (tx *Tx) lockWorkspace(o Owner) { tx.lock("workspace/" + string(o)) }
+
+// Files lists a workspace by path. In a write, it locks it.
+func (tx *Tx) Files(o Owner) []File {
+	tx.lockWorkspace(o)
+	return byPath(list[File](tx, `SELECT `+fileColumns+` FROM files WHERE owner = $1`, o))
+}
+
+// byPath sorts here, because the databases collate differently.
+func byPath(files []File) []File {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}
+
+// File returns one file of a workspace. In a write, it locks the workspace.
+func (tx *Tx) File(o Owner, path string) (File, bool) {
+	tx.lockWorkspace(o)
+	return one[File](tx, `SELECT `+fileColumns+` FROM files WHERE owner = $1 AND path = $2`, o, path)
+}
+
+// PutFile adds or replaces a file whose blob is stored.
+func (tx *Tx) PutFile(o Owner, f File) {
+	tx.lockWorkspace(o)
+	f.UpdatedAt = tx.now
+	tx.exec(`INSERT INTO files (`+fileColumns+`, owner) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (owner, path) DO UPDATE SET blob = $2, size = $3, updated_at = $4`, append(f.columns(), o)...)
+}
+
+// RemoveFile leaves the file's blob to retention.
+func (tx *Tx) RemoveFile(o Owner, path string) {
+	tx.lockWorkspace(o)
+	tx.exec(`DELETE FROM files WHERE owner = $1 AND path = $2`, o, path)
+}
+
+// FreePath returns a path for f that replaces no other content among files: its own, or one like "notes-2.txt".
+func FreePath(files []File, f File) string {
+	taken := make(map[string]BlobID, len(files))
+	for _, other := range files {
+		taken[other.Path] = other.Blob
+	}
+	free, extension := f.Path, path.Ext(f.Path)
+	for n := 2; taken[free] != "" && taken[free] != f.Blob; n++ {
+		free = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(f.Path, extension), n, extension)
+	}
+	return free
+}
+
+// A Checkpoint is a workspace as it was before a turn's first change.
+type Checkpoint struct {
+	Turn    TurnID
+	TakenAt time.Time
+	// Label reminds the owner what the turn was about.
+	Label string
+}
+
+func (c *Checkpoint) columns() []any { return []any{&c.Turn, millis{&c.TakenAt}, &c.Label} }
+
+// Checkpoints lists those of a workspace, newest first. In a write, it locks the workspace.
+func (tx *Tx) Checkpoints(o Owner) []Checkpoint {
+	tx.lockWorkspace(o)
+	return list[Checkpoint](tx, `SELECT turn, taken_at, label FROM checkpoints WHERE owner = $1 ORDER BY taken_at DESC, n DESC`, o)
+}
+
+// CheckpointFiles lists the files of a checkpoint by path.
+func (tx *Tx) CheckpointFiles(o Owner, t TurnID) []File {
+	return byPath(list[File](tx, `SELECT `+fileColumns+` FROM checkpoint_files WHERE owner = $1 AND turn = $2`, o, t))
+}
+
+// TakeCheckpoint records a workspace as it is, unless the turn has done so before. The oldest checkpoints give way.
+func (tx *Tx) TakeCheckpoint(o Owner, t TurnID, label string) {
+	all := tx.Checkpoints(o)
+	if slices.ContainsFunc(all, func(c Checkpoint) bool { return c.Turn == t }) {
+		return
+	}
+	n := value[int64](tx, `SELECT COALESCE(MAX(n), 0) FROM checkpoints WHERE owner = $1`, o) + 1
+	tx.exec(`INSERT INTO checkpoints (owner, turn, n, taken_at, label) VALUES ($1, $2, $3, $4, $5)`, o, t, n, toMillis(tx.now), label)
+	tx.exec(`INSERT INTO checkpoint_files (owner, turn, `+fileColumns+`)
+		SELECT owner, CAST($2 AS TEXT), `+fileColumns+` FROM files WHERE owner = $1`, o, t)
+	for _, old := range all[min(len(all), checkpointsKept-1):] {
+		tx.exec(`DELETE FROM checkpoints WHERE owner = $1 AND turn = $2`, o, old.Turn)
+		tx.exec(`DELETE FROM checkpoint_files WHERE owner = $1 AND turn = $2`, o, old.Turn)
+	}
+}
+
+// MergeWorkspace moves all files and checkpoints of one owner to another.
+// A file whose name is taken by other content gets a new one.
+func (tx *Tx) MergeWorkspace(from, to Owner) {
+	if from == to {
+		return
+	}
+	tx.lockWorkspace(min(from, to))
+	tx.lockWorkspace(max(from, to))
+	files := tx.Files(to)
+	for _, f := range tx.Files(from) {
+		f.Path = FreePath(files, f)
+		tx.PutFile(to, f)
+		files = append(files, f)
+	}
+	tx.exec(`DELETE FROM files WHERE owner = $1`, from)
+	tx.exec(`UPDATE checkpoints SET owner = $2 WHERE owner = $1`, from, to)
+	tx.exec(`UPDATE checkpoint_files SET owner = $2 WHERE owner = $1`, from, to)
+}
