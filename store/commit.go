@@ -105,12 +105,16 @@ func (s *Store) commit(group []*write) (spoiled bool, err error) {
 		return false, err
 	}
 	defer t.rollback()
-	for _, w := range group {
+	var ahead readAhead
+	for i, w := range group {
 		if w.err = w.abandoned(); w.err != nil {
 			continue
 		}
 		tx := &Tx{t: t, now: now}
-		w.err = tx.run(w.key, w.fn)
+		if w.key != "" && ahead == nil {
+			ahead = tx.readAhead(keysOf(group[i:]))
+		}
+		w.err = tx.run(w.key, ahead, w.fn)
 		if tx.err != nil || w.err != nil && tx.wrote {
 			return true, w.err
 		}
@@ -118,4 +122,12 @@ func (s *Store) commit(group []*write) (spoiled bool, err error) {
 	}
 	err = t.commit()
 	return refused(err), err
+}
+
+func keysOf(sorted []*write) []ConversationID {
+	keys := make([]ConversationID, len(sorted))
+	for i, w := range sorted {
+		keys[i] = w.key
+	}
+	return slices.Compact(keys)
 }

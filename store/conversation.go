@@ -41,7 +41,8 @@ type Conversation struct {
 	line, outbox track
 
 	stored  *Conversation // as it was read; nil if it is new
-	front   *Turn         // the first turn in line, if this transaction has seen it
+	front   *front        // set if this transaction has seen the first turn in line
+	posted  []Part        // all that is pending in the outbox, if this transaction has posted it
 	realign bool          // the first turn in line may have changed
 	// A claim uses up an alarm, even if it fails or is released at once.
 	rearmLine, rearmOutbox bool
@@ -101,13 +102,21 @@ func (tx *Tx) Conversation(id ConversationID) *Conversation {
 		}
 	}
 	tx.lock(string(id))
-	stored, ok := one[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
-	c := new(stored)
-	if ok {
-		c.stored = &stored
-	} else {
-		*c = newConversation(id)
+	if found := list[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id); len(found) > 0 {
+		return tx.adopt(id, &found[0])
 	}
+	return tx.adopt(id, nil)
+}
+
+// adopt makes the transaction's copy of a conversation that is locked. Stored is nil for a new one.
+func (tx *Tx) adopt(id ConversationID, stored *Conversation) *Conversation {
+	c := new(Conversation)
+	if stored == nil {
+		*c = newConversation(id)
+	} else {
+		*c = *stored
+	}
+	c.stored = stored
 	tx.conversations = append(tx.conversations, c)
 	return c
 }

@@ -37,28 +37,34 @@ func (tx *Tx) noteTurn(c *Conversation, t Turn) {
 		// The head may be a turn that has left the line, with this one the true front.
 		c.realign = c.realign || t.was.InLine()
 	case t.State.InLine():
-		c.front, c.realign = &t, true
+		c.front, c.realign = &front{t.Lane, t.DueAt}, true
 	default:
 		c.line.head++
 		c.front, c.realign = nil, true
 	}
 }
 
+// front is what the first turn in line asks of its conversation.
+type front struct {
+	lane queue.Lane
+	due  time.Time
+}
+
 // alignLine makes an unheld line due when, and in the lane where, its first turn is.
 func (tx *Tx) alignLine(c *Conversation) {
 	if c.front == nil {
 		if t, ok := first(tx.Line(c, 1)); ok {
-			c.front = &t
+			c.line.head, c.front = t.place, &front{t.Lane, t.DueAt}
 		}
 	}
 	if c.front == nil {
 		c.line = track{head: c.line.tail, tail: c.line.tail}
 		return
 	}
-	c.line.head, c.lane = c.front.place, c.front.Lane
+	c.lane = c.front.lane
 	switch {
-	case c.front.DueAt.After(tx.now):
-		c.line.due = c.front.DueAt
+	case c.front.due.After(tx.now):
+		c.line.due = c.front.due
 	case c.line.due.IsZero() || c.line.due.After(tx.now):
 		c.line.due = tx.now
 	}

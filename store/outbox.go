@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/waypost-gateway/waypost/channels"
@@ -84,9 +85,13 @@ func OutboxLane(channel string) queue.Lane { return queue.Lane("send/" + channel
 
 // Post appends parts to the outbox of c.
 func (tx *Tx) Post(c *Conversation, parts ...Part) {
+	whole := c.outbox.empty() || c.posted != nil
 	for _, p := range parts {
 		p.Conversation, p.place, p.State, p.PostedAt = c.ID, c.outbox.push(), Pending, tx.now
 		tx.exec(`INSERT INTO parts (conversation, place, turn, state, details) VALUES ($1, $2, $3, $4, $5)`, p.columns()...)
+		if whole {
+			c.posted = append(c.posted, p)
+		}
 	}
 	tx.WakeOutbox(c)
 }
@@ -101,6 +106,7 @@ func (tx *Tx) Repost(p Part) {
 // SavePart stores the changes to a part that was read under its conversation's lock, or its lease.
 func (tx *Tx) SavePart(p Part) {
 	c := tx.Conversation(p.Conversation)
+	c.posted = nil
 	tx.exec(`UPDATE parts SET state = $3, details = $4 WHERE conversation = $1 AND place = $2`,
 		p.Conversation, p.place, p.State, asJSON{&p.PartDetails})
 	if p.State != Pending && p.place == c.outbox.head {
@@ -112,6 +118,9 @@ func (tx *Tx) SavePart(p Part) {
 func (tx *Tx) Outbox(c *Conversation, limit int) []Part {
 	if c.outbox.empty() {
 		return nil
+	}
+	if c.posted != nil {
+		return slices.Clone(c.posted[:min(len(c.posted), limit)])
 	}
 	parts := list[Part](tx, selectParts+`WHERE conversation = $1 AND place >= $2 AND state = 'pending'
 		ORDER BY place LIMIT $3`, c.ID, c.outbox.head, limit)

@@ -19,9 +19,11 @@ const (
 	postgresReaders    = 5
 	connectTimeout     = 3 * time.Second
 
-	postgresNow = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+	postgresLock = `SELECT count(pg_advisory_xact_lock(hashtextextended(key, 0))::text) FROM unnest($1::text[]) key`
+	postgresNow  = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 	// The server ends the transaction of a frozen node, so that its locks do not stop the others.
-	postgresGuard = `SET LOCAL idle_in_transaction_session_timeout = '4s'`
+	// And writes find their rows by index: a plan made while a table was empty must not outlast that.
+	postgresGuard = `SELECT set_config('idle_in_transaction_session_timeout', '4s', TRUE), set_config('enable_seqscan', 'off', TRUE)`
 )
 
 type postgres struct{ pool *pgxpool.Pool }
@@ -98,21 +100,29 @@ type postgresTx struct {
 	ctx   context.Context
 	conn  *pgxpool.Conn
 	batch pgx.Batch
+	locks []string
 }
 
-func (t *postgresTx) lock(key string) {
-	t.batch.Queue("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", key)
+func (t *postgresTx) lock(key string) { t.locks = append(t.locks, key) }
+
+// queue adds a statement to the batch, behind one that takes all the locks asked for since the last.
+func (t *postgresTx) queue(query string, args ...any) *pgx.QueuedQuery {
+	if t.locks != nil {
+		t.batch.Queue(postgresLock, t.locks)
+		t.locks = nil
+	}
+	return t.batch.Queue(query, args...)
 }
 
 func (t *postgresTx) exec(query string, args []any) error {
 	// The arguments point into records, which may change before they are sent.
 	frozen, err := freeze(args)
-	t.batch.Queue(query, frozen...)
+	t.queue(query, frozen...)
 	return err
 }
 
 func (t *postgresTx) query(query string, args []any, each func(scanner) error) error {
-	t.batch.Queue(query, args...).Query(func(rows pgx.Rows) error {
+	t.queue(query, args...).Query(func(rows pgx.Rows) error {
 		for rows.Next() {
 			if err := each(rows); err != nil {
 				return err
@@ -130,7 +140,7 @@ func (t *postgresTx) flush() error {
 }
 
 func (t *postgresTx) commit() error {
-	t.batch.Queue("COMMIT")
+	t.queue("COMMIT")
 	return t.flush()
 }
 

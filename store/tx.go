@@ -37,10 +37,18 @@ type Changes struct {
 // Now is the database's time at the start of the transaction.
 func (tx *Tx) Now() time.Time { return tx.now }
 
-func (tx *Tx) run(key ConversationID, fn func(*Tx) error) error {
-	if key != "" {
+func (tx *Tx) run(key ConversationID, ahead readAhead, fn func(*Tx) error) error {
+	if stored, fresh := ahead[key]; fresh {
+		tx.locked = append(tx.locked, string(key))
+		tx.adopt(key, stored)
+	} else if key != "" {
 		tx.lock(string(key))
 	}
+	defer func() {
+		for _, key := range tx.locked {
+			delete(ahead, ConversationID(key)) // it may have changed
+		}
+	}()
 	if err := fn(tx); err != nil {
 		return tx.result(err)
 	}

@@ -1,0 +1,37 @@
+package store
+
+import (
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// A readAhead holds the conversations of a group of writes, locked and read in
+// one go, for as long as no write has had them. Nil stands for a new one.
+type readAhead map[ConversationID]*Conversation
+
+// selectSeveral[i] selects 2^i conversations. A few sizes keep the prepared statements few.
+var selectSeveral = func() (queries []string) {
+	marks := []string{"$1"}
+	for n := 1; n <= maxGroup; n *= 2 {
+		for len(marks) < n {
+			marks = append(marks, "$"+strconv.Itoa(len(marks)+1))
+		}
+		queries = append(queries, `SELECT `+conversationColumns+` FROM conversations WHERE id IN (`+strings.Join(marks, ", ")+`)`)
+	}
+	return queries
+}()
+
+func (tx *Tx) readAhead(ids []ConversationID) readAhead {
+	size := bits.Len(uint(len(ids) - 1))
+	ahead, args := make(readAhead, len(ids)), make([]any, 1<<size)
+	for i, id := range ids {
+		tx.t.lock(string(id))
+		ahead[id], args[i] = nil, string(id)
+	}
+	found := list[Conversation](tx, selectSeveral[size], args...)
+	for i := range found {
+		ahead[found[i].ID] = &found[i]
+	}
+	return ahead
+}
