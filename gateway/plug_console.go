@@ -1,14 +1,28 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 
+	"github.com/go-chi/chi/v5"
+
 	"github.com/waypost-gateway/waypost/gateway/internal/admin"
+	"github.com/waypost-gateway/waypost/gateway/internal/operate"
+	"github.com/waypost-gateway/waypost/internal/api"
 )
 
-func (f *features) plugConsole() {}
+func (f *features) plugConsole() {
+	meter := new(operate.Meter)
+	f.desk.Logins = new(operate.Logins)
+	f.observers = append(f.observers, meter.Observe)
+	f.loops = append(f.loops, f.desk.Logins.Run, func(ctx context.Context) { meter.Run(ctx, f.host) })
+}
 
-// AdminHandler serves the admin API to those who have the token.
+// AdminHandler serves the admin API, the metrics and the console to those who have the token.
 func (g *Gateway) AdminHandler(token string) http.Handler {
-	return admin.Handler(g.features.desk, token, g.features.routes...)
+	f, guard := g.features, admin.NewGuard(token)
+	r := chi.NewRouter()
+	r.Mount(api.Prefix, admin.Handler(f.desk, guard, f.routes...))
+	r.Method(http.MethodGet, "/metrics", guard.Bearer(f.metrics))
+	return r
 }

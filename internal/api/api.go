@@ -9,10 +9,13 @@ type Turn struct {
 	Channel      string `json:"channel"`
 	Conversation string `json:"conversation"`
 	Person       string `json:"person,omitempty"`
-	Kind         string `json:"kind"`
+	// Name is what the person calls themselves.
+	Name string `json:"name,omitempty"`
+	Kind string `json:"kind"`
 	// Source is the schedule or the task that made the turn.
-	Source string `json:"source,omitempty"`
-	Text   string `json:"text"`
+	Source      string `json:"source,omitempty"`
+	Text        string `json:"text"`
+	Attachments int    `json:"attachments,omitempty"`
 
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
@@ -26,10 +29,12 @@ type Turn struct {
 	Crashes    int       `json:"crashes"`
 
 	// The rest is left out of lists. It is shared by all the turns in AnsweredWith.
-	AnsweredWith []string  `json:"answered_with,omitempty"`
-	Attempts     []Attempt `json:"attempts,omitzero"`
-	Steps        []Step    `json:"steps,omitzero"`
-	Parts        []Part    `json:"parts,omitzero"`
+	AnsweredWith []string `json:"answered_with,omitempty"`
+	// AnsweredBy is the route of the last attempt that succeeded, once there is a reply.
+	AnsweredBy string    `json:"answered_by,omitempty"`
+	Attempts   []Attempt `json:"attempts,omitzero"`
+	Steps      []Step    `json:"steps,omitzero"`
+	Parts      []Part    `json:"parts,omitzero"`
 }
 
 // An Attempt is one request on one route. A successful one has no reason.
@@ -80,6 +85,9 @@ type Selection struct {
 	Reason       string `json:"reason,omitempty"`
 	Channel      string `json:"channel,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
+	Person       string `json:"person,omitempty"`
+	// IDs names the turns, in place of all the above.
+	IDs []string `json:"ids,omitzero"`
 	// DryRun only counts them.
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -103,6 +111,9 @@ type Person struct {
 	Code      string    `json:"code,omitempty"`
 	CodeUntil time.Time `json:"code_until,omitzero"`
 	SeenAt    time.Time `json:"seen_at,omitzero"`
+	// TokensToday and TokensMonth count input and output since midnight UTC, and over 30 days.
+	TokensToday int `json:"tokens_today"`
+	TokensMonth int `json:"tokens_30_days"`
 }
 
 // People is a list of people. The last page has an empty cursor.

@@ -15,6 +15,9 @@ const (
 	// Prefix begins the path of every route.
 	Prefix = "/admin/v1"
 
+	// UserAgent tells the record of actions that a request comes from the command line.
+	UserAgent = "waypost-cli"
+
 	callTimeout = 5 * time.Minute // a bulk action on a large backlog
 	maxResponse = 64 << 20
 )
@@ -63,6 +66,7 @@ func (c Client) Open(ctx context.Context, method, path string, body any) (*http.
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
+	req.Header.Set("User-Agent", UserAgent)
 	req.Header.Set("Content-Type", "application/json")
 	direct := http.Client{Transport: &http.Transport{DialContext: c.Dial, DisableKeepAlives: true}} // a proxy would see the token
 	resp, err := direct.Do(req)

@@ -2,10 +2,7 @@
 package admin
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -15,50 +12,48 @@ import (
 
 type server struct{ desk operate.Desk }
 
-// Handler serves the API to those who have the token. Mounts add routes under its prefix.
-func Handler(desk operate.Desk, token string, mounts ...func(chi.Router)) http.Handler {
+// Handler serves the API, which belongs under [api.Prefix]. Mounts add routes to it.
+func Handler(desk operate.Desk, guard *Guard, mounts ...func(chi.Router)) chi.Router {
 	s := server{desk}
 	r := chi.NewRouter()
+	r.Use(guard.Bearer, refuseNonText, Recorded(desk, viaOf))
 	r.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, http.StatusNotFound, "there is no such route")
 	})
 	r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, http.StatusMethodNotAllowed, "this route does not take "+r.Method)
 	})
-	r.Route(api.Prefix, func(r chi.Router) {
-		r.Use(requireToken(token))
-		r.Get("/openapi.json", JSON(serveDocument))
-		r.Get("/turns", JSON(s.listTurns))
-		r.Post("/turns/requeue", JSON(s.requeueAll))
-		r.Post("/turns/cancel", JSON(s.cancelAll))
-		r.Get("/turns/{id}", JSON(s.showTurn))
-		r.Post("/turns/{id}/requeue", JSON(s.requeue))
-		r.Post("/turns/{id}/cancel", JSON(s.cancel))
 
-		r.Get("/people", JSON(s.listPeople))
-		r.Post("/people/{id}/approve", JSON(s.approve))
-		r.Post("/people/{id}/revoke", JSON(s.revoke))
-		r.Get("/pairings", JSON(s.listPairings))
-		r.Post("/pairings/{code}/approve", JSON(s.pair))
-		for _, mount := range mounts {
-			mount(r)
-		}
-	})
+	r.Get("/openapi.json", JSON(serveDocument))
+	r.Get("/status", JSON(s.status))
+	r.Get("/traffic", JSON(s.traffic))
+	r.Get("/actions", JSON(s.listActions))
+	r.Post("/routes/{id}/end-rest", JSON(s.endRest))
+	r.Get("/channels/{name}/login", JSON(s.showLogin))
+	r.Post("/channels/{name}/login", JSON(s.startLogin))
+	r.Post("/channels/{name}/login/answer", JSON(s.answerLogin))
+
+	r.Get("/turns", JSON(s.listTurns))
+	r.Post("/turns/requeue", JSON(s.requeueAll))
+	r.Post("/turns/cancel", JSON(s.cancelAll))
+	r.Get("/turns/{id}", JSON(s.showTurn))
+	r.Post("/turns/{id}/requeue", JSON(s.requeue))
+	r.Post("/turns/{id}/cancel", JSON(s.cancel))
+
+	r.Get("/people", JSON(s.listPeople))
+	r.Post("/people/{id}/approve", JSON(s.approve))
+	r.Post("/people/{id}/revoke", JSON(s.revoke))
+	r.Get("/pairings", JSON(s.listPairings))
+	r.Post("/pairings/{code}/approve", JSON(s.pair))
+	for _, mount := range mounts {
+		mount(r)
+	}
 	return r
 }
 
-func requireToken(token string) func(http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(token))
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			got := sha256.Sum256([]byte(strings.TrimSpace(given)))
-			if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				writeProblem(w, http.StatusUnauthorized, "send the admin token as Authorization: Bearer TOKEN")
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
+func viaOf(r *http.Request) string {
+	if r.UserAgent() == api.UserAgent {
+		return "cli"
 	}
+	return "api"
 }

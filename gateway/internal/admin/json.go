@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/go-chi/chi/v5"
 
@@ -26,6 +28,7 @@ func JSON[T any](serve func(*http.Request) (T, error)) http.HandlerFunc {
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		result, err := serve(r)
 		if err != nil {
+			operate.NoteError(r.Context(), err)
 			writeProblem(w, StatusOf(err), err.Error())
 			return
 		}
@@ -84,4 +87,23 @@ func PageSize(r *http.Request) (int, error) {
 		return 0, operate.Refuse(operate.Invalid, "limit must be a number from 1 to %d", maxPage)
 	}
 	return limit, nil
+}
+
+// CheckText refuses a path or a query that no database would take as text.
+func CheckText(r *http.Request) error {
+	query, err := url.QueryUnescape(r.URL.RawQuery)
+	if text := r.URL.Path + query; err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return operate.Refuse(operate.Invalid, "the address must be percent-encoded UTF-8, without NUL")
+	}
+	return nil
+}
+
+func refuseNonText(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := CheckText(r); err != nil {
+			writeProblem(w, StatusOf(err), err.Error())
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }

@@ -9,7 +9,10 @@ import (
 )
 
 // A Desk is safe for concurrent use.
-type Desk struct{ *turn.Host }
+type Desk struct {
+	*turn.Host
+	Logins *Logins
+}
 
 // A Refusal is an action that cannot be done as it was asked.
 type Refusal struct {

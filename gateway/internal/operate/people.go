@@ -10,6 +10,7 @@ import (
 
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/store"
 )
 
@@ -18,47 +19,78 @@ var approved = phrase.New("approved",
 	"你已获得使用权限，请重新发送消息。")
 
 // Pair approves the person who was given a pairing code.
-func (d Desk) Pair(ctx context.Context, code string) (store.Person, error) {
+func (d Desk) Pair(ctx context.Context, code string) (api.Person, error) {
 	code = strings.NewReplacer(" ", "", "-", "").Replace(strings.ToUpper(width.Fold.String(strings.TrimSpace(code))))
 	applicants, err := store.Get(ctx, d.Store, (*store.Tx).Applicants)
 	if err != nil {
-		return store.Person{}, err
+		return api.Person{}, err
 	}
 	i := slices.IndexFunc(applicants, func(p store.Person) bool { return p.Code == code })
 	if i < 0 {
-		return store.Person{}, Refuse(NotFound, "nobody has the pairing code %q; codes last an hour", code)
+		return api.Person{}, Refuse(NotFound, "nobody has the pairing code %q; codes last an hour", code)
 	}
+	NoteTarget(ctx, string(applicants[i].ID))
 	return d.Approve(ctx, applicants[i].ID)
 }
 
 // Approve lets a person talk to their channel, and tells them if they had asked.
-func (d Desk) Approve(ctx context.Context, id store.PersonID) (store.Person, error) {
+func (d Desk) Approve(ctx context.Context, id store.PersonID) (api.Person, error) {
 	return d.decide(ctx, id, store.Approved)
 }
 
 // Revoke shuts a person out on every node, whatever the allow-lists say, and cancels their open turns.
-func (d Desk) Revoke(ctx context.Context, id store.PersonID) (store.Person, error) {
+func (d Desk) Revoke(ctx context.Context, id store.PersonID) (api.Person, error) {
 	p, err := d.decide(ctx, id, store.Revoked)
 	if err == nil {
-		_, err = d.cancelAll(ctx, store.TurnFilter{Person: id}, false, turn.AccessEnded)
+		_, err = d.onAll(ctx, store.TurnFilter{Person: id}, false, func(store.Turn) {}, cancelFor(turn.AccessEnded))
 	}
 	return p, err
 }
 
-func (d Desk) decide(ctx context.Context, id store.PersonID, standing store.Standing) (p store.Person, _ error) {
+func (d Desk) decide(ctx context.Context, id store.PersonID, standing store.Standing) (view api.Person, _ error) {
 	channel, sender := id.Split()
 	profile, ok := d.Profile(channel)
 	if !ok || sender == "" {
-		return p, Refuse(Invalid, "%q is not CHANNEL:SENDER with the name of a channel", id)
+		return view, Refuse(Invalid, "%q is not CHANNEL:SENDER with the name of a channel", id)
 	}
 	err := d.Write(ctx, "", func(tx *store.Tx) error {
-		p = tx.Person(id)
+		p := tx.Person(id)
 		if standing == store.Approved && p.Home != "" {
 			profile.Tell(tx, store.Turn{Conversation: p.Home}, store.Notice, profile.Say(tx.Conversation(p.Home), approved))
 		}
 		p.Standing, p.Code, p.CodeUntil, p.Home = standing, "", time.Time{}, ""
 		tx.SavePerson(p)
+		view = viewPerson(tx, p)
 		return nil
 	})
-	return p, err
+	return view, err
+}
+
+// People lists people in the order of their ids, starting after the cursor.
+func (d Desk) People(ctx context.Context, cursor string, limit int) (api.People, error) {
+	return store.Get(ctx, d.Store, func(tx *store.Tx) api.People {
+		people := tx.People(store.PersonID(cursor), limit+1)
+		page := viewPeople(tx, people[:min(len(people), limit)])
+		if len(people) > limit {
+			page.NextCursor = string(people[limit-1].ID)
+		}
+		return page
+	})
+}
+
+// Applicants lists the people who wait to be let in, oldest first.
+func (d Desk) Applicants(ctx context.Context) (api.People, error) {
+	return store.Get(ctx, d.Store, func(tx *store.Tx) api.People { return viewPeople(tx, tx.Applicants()) })
+}
+
+func viewPeople(tx *store.Tx, people []store.Person) api.People {
+	return api.People{People: views(people, func(p store.Person) api.Person { return viewPerson(tx, p) })}
+}
+
+func viewPerson(tx *store.Tx, p store.Person) api.Person {
+	today, month := tx.Spent(store.Spender(p.ID), 1), tx.Spent(store.Spender(p.ID), 30)
+	return api.Person{
+		ID: string(p.ID), Name: p.Name, Standing: string(p.Standing), Code: p.Code, CodeUntil: p.CodeUntil, SeenAt: p.SeenAt,
+		TokensToday: today.Input + today.Output, TokensMonth: month.Input + month.Output,
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
@@ -14,12 +13,12 @@ import (
 func Summary(t store.Turn) api.Turn {
 	view := api.Turn{
 		ID: string(t.ID), Channel: t.Channel, Conversation: string(t.Conversation), Person: string(t.Person),
-		Kind: string(t.Kind), Source: t.Source, Text: t.Message.Text,
+		Kind: string(t.Kind), Source: t.Source, Name: t.Message.Sender.Name, Text: t.Message.Text, Attachments: len(t.Message.Attachments),
 		State: string(t.State), Reason: string(t.Reason), Detail: t.Detail,
 		ReceivedAt: t.ReceivedAt, DueAt: t.DueAt, EndedAt: t.EndedAt, Failures: t.Failures, Crashes: t.Crashes,
 	}
 	if !t.State.Final() {
-		view.Advice = turn.Advice(t.Reason)
+		view.Advice = Advice(t.Reason).English
 	}
 	return view
 }
@@ -42,6 +41,11 @@ func (d Desk) Turn(ctx context.Context, id store.TurnID) (view api.Turn, _ error
 			}
 		}
 		view.Attempts = views(tx.Attempts(lead), viewAttempt)
+		for _, a := range view.Attempts {
+			if a.Reason == "" && lead.Replied {
+				view.AnsweredBy = a.Route
+			}
+		}
 		view.Steps = views(tx.Steps(lead), viewStep)
 		view.Parts = views(tx.Parts(lead), viewPart)
 		return nil

@@ -1,0 +1,165 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const (
+	bulkPage     = 1000
+	bulkParallel = 64
+)
+
+// RequeueAll requeues the turns that match, in the order of their arrival, and counts them.
+func (d Desk) RequeueAll(ctx context.Context, s api.Selection) (int, error) {
+	if store.State(s.State) == store.Running {
+		return 0, Refuse(Invalid, "running turns are requeued one at a time, with force=true")
+	}
+	type way struct {
+		channel string
+		replied bool
+	}
+	cleared := map[way]bool{}
+	prepare := func(t store.Turn) {
+		if w := (way{t.Channel, t.Replied}); !cleared[w] {
+			cleared[w] = true
+			d.clearWay(ctx, t)
+		}
+	}
+	return d.onSelection(ctx, s, prepare, func(tx *store.Tx, t store.Turn) []store.Turn {
+		if t.State == store.Running {
+			return nil
+		}
+		return turn.Requeue(tx, t)
+	})
+}
+
+// CancelAll cancels the turns that match, and counts them.
+func (d Desk) CancelAll(ctx context.Context, s api.Selection) (int, error) {
+	return d.onSelection(ctx, s, func(store.Turn) {}, cancelFor(turn.ByOperator))
+}
+
+func cancelFor(why store.Reason) bulkAction {
+	return func(tx *store.Tx, t store.Turn) []store.Turn { return turn.Cancel(tx, t, why) }
+}
+
+// onEach acts on the named turns in the order of their arrival. It passes over those that are final or unknown.
+func (d Desk) onEach(ctx context.Context, ids []string, dryRun bool, prepare func(store.Turn), act bulkAction) (int, error) {
+	if len(ids) > bulkPage {
+		return 0, Refuse(Invalid, "name at most %d turns at once, or use a filter", bulkPage)
+	}
+	page, err := store.Get(ctx, d.Store, func(tx *store.Tx) (open []store.Turn) {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+			if t, ok := tx.Turn(store.TurnID(id)); ok && !t.State.Final() {
+				open = append(open, t)
+			}
+		}
+		return open
+	})
+	if err != nil || dryRun {
+		return len(page), err
+	}
+	slices.SortFunc(page, func(a, b store.Turn) int { return cmp.Compare(a.Seq, b.Seq) })
+	for _, t := range page {
+		prepare(t)
+	}
+	return d.onPage(ctx, page, act)
+}
+
+// onSelection acts on what an operator has selected, and notes it for the record.
+func (d Desk) onSelection(ctx context.Context, s api.Selection, prepare func(store.Turn), act bulkAction) (n int, _ error) {
+	filter := s
+	filter.IDs, filter.DryRun = nil, false
+	if s.IDs != nil && !reflect.ValueOf(filter).IsZero() {
+		return 0, Refuse(Invalid, "give either ids or a filter, not both")
+	}
+	if s.IDs == nil {
+		s.State = cmp.Or(s.State, string(store.Stuck))
+	}
+	defer func() { noteBulk(ctx, s, n) }()
+	if s.IDs != nil {
+		return d.onEach(ctx, s.IDs, s.DryRun, prepare, act)
+	}
+	f, err := filterOf(s)
+	if err != nil {
+		return 0, err
+	}
+	return d.onAll(ctx, f, s.DryRun, prepare, act)
+}
+
+// A bulkAction returns the set that it has acted on.
+type bulkAction func(*store.Tx, store.Turn) []store.Turn
+
+// onAll acts on the turns that match when it begins, a page at a time.
+func (d Desk) onAll(ctx context.Context, f store.TurnFilter, dryRun bool, prepare func(store.Turn), act bulkAction) (int, error) {
+	if f.State.Final() {
+		return 0, Refuse(Invalid, "turns that are %s are final", f.State)
+	}
+	f.Open = true
+	newest, err := store.Get(ctx, d.Store, func(tx *store.Tx) []store.Turn { return tx.NewestTurns(f, 1) })
+	if len(newest) == 0 {
+		return 0, err
+	}
+	f.Before = newest[0].Seq + 1
+	total := 0
+	for {
+		page, err := store.Get(ctx, d.Store, func(tx *store.Tx) []store.Turn { return tx.OldestTurns(f, bulkPage) })
+		if len(page) == 0 {
+			return total, err
+		}
+		f.After = page[len(page)-1].Seq
+		n := len(page)
+		if !dryRun {
+			for _, t := range page {
+				prepare(t)
+			}
+			n, err = d.onPage(ctx, page, act)
+		}
+		if total += n; err != nil {
+			return total, err
+		}
+	}
+}
+
+// onPage acts on a conversation's turns in one transaction, so that they keep their order.
+func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (int, error) {
+	lines := map[store.ConversationID][]store.Turn{}
+	for _, t := range page {
+		lines[t.Conversation] = append(lines[t.Conversation], t)
+	}
+	var total atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(bulkParallel)
+	for _, c := range slices.Sorted(maps.Keys(lines)) {
+		group.Go(func() error {
+			var done map[store.TurnID]bool
+			err := d.Write(ctx, c, func(tx *store.Tx) error {
+				done = map[store.TurnID]bool{}
+				for _, seen := range lines[c] {
+					if t, ok := tx.Turn(seen.ID); ok && !done[t.ID] && (t.State == seen.State || t.State.InLine() && t.State != store.Running) {
+						for _, member := range act(tx, t) {
+							done[member.ID] = true
+						}
+					}
+				}
+				return nil
+			})
+			if err == nil {
+				total.Add(int64(len(done)))
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return int(total.Load()), err
+}

@@ -1,0 +1,153 @@
+package operate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// slowAfter is the age at which turns that nothing is known to hold back are worth a word.
+const slowAfter = time.Minute
+
+// diagnose lists what is wrong, worst first. Among equals, a cause goes before the turns that it holds back.
+func diagnose(s api.Status, open []store.Tally, applicants int, l phrase.Language) []api.Finding {
+	all := []api.Finding{}
+	for _, c := range s.Channels {
+		for _, a := range c.Ailments {
+			all = append(all, channelFinding(c.Name, a, l))
+		}
+	}
+	for _, t := range byReason(open) {
+		if f, ok := turnsFinding(t, s.At, l); ok {
+			all = append(all, f)
+		}
+	}
+	for _, r := range s.Routes {
+		told := slices.ContainsFunc(all, func(f api.Finding) bool { return f.Subject == api.OfTurns && f.Reason == r.Reason })
+		if !told && (lasting(r) || !r.RestsUntil.IsZero()) {
+			all = append(all, routeFinding(r, s.Routes, l))
+		}
+	}
+	if applicants > 0 {
+		all = append(all, api.Finding{
+			Severity: api.Notice, Subject: api.OfPairings,
+			Summary: Words{plural(applicants, "%d person asks to be let in", "%d people ask to be let in"), "%d 人申请使用"}.Format(l, applicants),
+			Fix:     Words{"Approve the codes of those you know.", "核对配对码，批准你认识的人。"}.In(l),
+		})
+	}
+	order := []api.Severity{api.Critical, api.Warning, api.Notice}
+	slices.SortStableFunc(all, func(a, b api.Finding) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
+	return all
+}
+
+// byReason sums tallies over their channels, largest first.
+func byReason(open []store.Tally) []store.Tally {
+	var sums []store.Tally
+	for _, t := range open {
+		if i := slices.IndexFunc(sums, func(s store.Tally) bool { return s.State == t.State && s.Reason == t.Reason }); i >= 0 {
+			sums[i] = add(sums[i], t)
+		} else {
+			sums = append(sums, t)
+		}
+	}
+	slices.SortStableFunc(sums, func(a, b store.Tally) int { return b.Turns - a.Turns })
+	return sums
+}
+
+func turnsFinding(t store.Tally, now time.Time, l phrase.Language) (_ api.Finding, worthTelling bool) {
+	var what Words
+	fix, severity := Advice(t.Reason), api.Warning
+	switch {
+	case t.State == store.Stuck:
+		what, severity = Words{"stuck", "卡住了"}, api.Critical
+		fix = cmp.Or(fix, Words{"Open one to see why, then requeue or cancel it.", "打开其中一条查看原因，再重新排队或取消。"})
+	case t.State == store.Waiting:
+		what = Words{"waiting", "在等待"}
+	case t.State == store.Held:
+		what, severity = Words{"held", "的回复已暂存"}, api.Notice
+	case t.State == store.Delivering && t.Reason != "":
+		what = Words{"waiting to be delivered", "的回复还没发出"}
+	case t.State == store.Queued && now.Sub(t.Oldest) > slowAfter:
+		what, severity = Words{"in line", "在排队"}, api.Notice
+		fix = Words{
+			"They wait for an earlier turn of their chat, for a route, or for a worker. If nothing else is wrong, raise workers.",
+			"它们在等同一对话中更早的消息、可用的线路或空闲的 worker。如果没有别的问题，请调大 workers。",
+		}
+	default:
+		return api.Finding{}, false
+	}
+	summary := Words{plural(t.Turns, "%d turn is %s", "%d turns are %s"), "%d 条消息%s"}.Format(l, t.Turns, what.In(l))
+	if t.Reason != "" {
+		summary += Words{": ", "："}.In(l) + Explain(t.Reason).In(l)
+	}
+	return api.Finding{
+		Severity: severity, Subject: api.OfTurns, Summary: summary, Fix: cmp.Or(fix, byThemselves).In(l),
+		State: string(t.State), Reason: string(t.Reason), Turns: t.Turns, Since: t.Oldest,
+	}, true
+}
+
+var byThemselves = Words{"They go on by themselves.", "它们会自行继续。"}
+
+func channelFinding(name string, a api.Ailment, l phrase.Language) api.Finding {
+	summary := Words{"Channel %s cannot send", "渠道 %s 无法发送"}
+	if a.Direction == string(store.Receiving) {
+		summary = Words{"Channel %s cannot receive", "渠道 %s 无法接收"}
+	}
+	f := api.Finding{
+		Severity: api.Warning, Subject: api.OfChannel, Summary: summary.Format(l, name), Fix: AilmentFix(a).In(l),
+		Detail: a.Detail, Since: a.Since, Reason: a.Reason, Channel: name,
+	}
+	if a.Reason == string(channels.Fault) {
+		f.Severity = api.Critical
+	}
+	return f
+}
+
+// AilmentFix says what to do about an ailment. An adapter words its own fix, in English.
+func AilmentFix(a api.Ailment) Words {
+	general := Words{"waypost keeps trying, and goes on by itself when the platform answers.", "waypost 会不断重试，平台恢复后自动继续。"}
+	if a.Reason == string(channels.Fault) {
+		general = Words{"This will not pass by itself.", "这个问题不会自行消失。"}
+	}
+	if a.Fix == "" {
+		return general
+	}
+	return Words{general.English + " To fix it: " + a.Fix + ".", general.Chinese + "处理办法：" + a.Fix}
+}
+
+// lasting reports whether a route stays out of use until a person acts.
+func lasting(r api.Route) bool {
+	return slices.Contains([]relay.Reason{relay.Billing, relay.Auth, relay.ModelNotFound, relay.BadCertificate}, relay.Reason(r.Reason))
+}
+
+func routeFinding(r api.Route, all []api.Route, l phrase.Language) api.Finding {
+	summary, severity := Words{"Route %s is resting: %s", "线路 %s 正在冷却：%s"}, api.Notice
+	if lasting(r) {
+		summary, severity = Words{"Route %s is out of use: %s", "线路 %s 不可用：%s"}, api.Warning
+		if !slices.ContainsFunc(all, func(other api.Route) bool { return !lasting(other) }) {
+			severity = api.Critical
+		}
+	}
+	reason := store.Reason(r.Reason)
+	return api.Finding{
+		Severity: severity, Subject: api.OfRoute, Summary: summary.Format(l, r.ID, Explain(reason).In(l)), Fix: Advice(reason).In(l),
+		Detail: r.Detail, Since: r.Since, Reason: r.Reason, Route: r.ID,
+	}
+}
+
+func storeFinding(detail string, l phrase.Language) api.Finding {
+	return api.Finding{
+		Severity: api.Critical, Subject: api.OfStore, Detail: detail,
+		Summary: Words{"The store does not answer", "数据库没有响应"}.In(l),
+		Fix: Words{
+			"No turn moves until it is back. Check the database server and database_url, or the disk under data_dir.",
+			"恢复之前所有消息都会暂停。请检查数据库服务和 database_url，或 data_dir 所在的磁盘。",
+		}.In(l),
+	}
+}

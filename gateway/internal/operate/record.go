@@ -1,0 +1,82 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// maxNote bounds each text in the record of an action.
+const maxNote = 500
+
+// A Record is an operator's action while it is under way.
+type Record struct {
+	store.ActionDetails
+	dryRun bool
+}
+
+type recordKey struct{}
+
+// Begin returns a context under which what an action learns is noted in r.
+func (r *Record) Begin(ctx context.Context) context.Context {
+	return context.WithValue(ctx, recordKey{}, r)
+}
+
+func recordIn(ctx context.Context) *Record {
+	if r, ok := ctx.Value(recordKey{}).(*Record); ok {
+		return r
+	}
+	return new(Record)
+}
+
+// NoteTarget says what an action is done to, where its path does not.
+func NoteTarget(ctx context.Context, target string) { recordIn(ctx).Target = target }
+
+// NoteError says why an action failed.
+func NoteError(ctx context.Context, err error) { recordIn(ctx).Error = err.Error() }
+
+func noteBulk(ctx context.Context, s api.Selection, turns int) {
+	terms := s.IDs
+	for _, term := range [][2]string{
+		{"state", s.State}, {"reason", s.Reason}, {"channel", s.Channel}, {"conversation", s.Conversation}, {"person", s.Person},
+	} {
+		if term[1] != "" {
+			terms = append(terms, term[0]+"="+term[1])
+		}
+	}
+	r := recordIn(ctx)
+	r.Target, r.Turns, r.dryRun = strings.Join(terms, " "), turns, s.DryRun
+}
+
+// Keep logs an action that has ended, and stores it if the store is up.
+func (d Desk) Keep(ctx context.Context, r *Record) {
+	if r.dryRun {
+		return
+	}
+	clip := func(text string) string { return fmt.Sprintf("%.*s", maxNote, d.Redact(text)) }
+	r.Target, r.Error = clip(r.Target), clip(r.Error)
+	d.Log.InfoContext(ctx, "operator action", "verb", r.Verb, "target", r.Target, "via", r.Via, "from", r.From, "error", r.Error)
+	if err := d.Write(ctx, "", func(tx *store.Tx) error { tx.AddAction(r.ActionDetails); return nil }); err != nil {
+		d.Log.WarnContext(ctx, "the action is only in this log", "verb", r.Verb, "error", err)
+	}
+}
+
+// Actions lists what operators have done, newest first.
+func (d Desk) Actions(ctx context.Context, cursor string, limit int) (page api.Actions, _ error) {
+	before, err := parseCursor(cursor)
+	if err != nil {
+		return page, err
+	}
+	actions, err := store.Get(ctx, d.Store, func(tx *store.Tx) []store.Action { return tx.Actions(before, limit+1) })
+	if len(actions) > limit {
+		actions = actions[:limit]
+		page.NextCursor = formatCursor(actions[limit-1].N)
+	}
+	page.Actions = views(actions, func(a store.Action) api.Action {
+		return api.Action{At: a.At, Via: a.Via, From: a.From, Verb: a.Verb, Target: a.Target, Turns: a.Turns, Error: a.Error}
+	})
+	return page, err
+}

@@ -1,0 +1,148 @@
+package api
+
+import "time"
+
+// Status says whether anyone is waiting, why, and what to do.
+type Status struct {
+	At time.Time `json:"at"`
+	// Findings are worst first. A healthy gateway has none.
+	Findings []Finding `json:"findings"`
+	// States has every state that is not final.
+	States   []StateCount `json:"states"`
+	Channels []Channel    `json:"channels"`
+	Routes   []Route      `json:"routes"`
+	Nodes    int          `json:"nodes"`
+}
+
+// A Severity says how soon a [Finding] needs a person.
+type Severity string
+
+// The severities, worst first.
+const (
+	Critical Severity = "critical" // it will not pass by itself
+	Warning  Severity = "warning"  // it should pass by itself, or a fallback hides it
+	Notice   Severity = "notice"
+)
+
+// A Subject is what a [Finding] is about.
+type Subject string
+
+// The subjects.
+const (
+	OfStore    Subject = "store"
+	OfTurns    Subject = "turns"
+	OfChannel  Subject = "channel"
+	OfRoute    Subject = "route"
+	OfPairings Subject = "pairings"
+)
+
+// A Finding is one thing that is wrong, with its fix.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Subject  Subject  `json:"subject"`
+	Summary  string   `json:"summary"`
+	Fix      string   `json:"fix"`
+	// Detail is the provider's or the platform's own complaint.
+	Detail string    `json:"detail,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+
+	State   string `json:"state,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Turns   int    `json:"turns,omitempty"`
+	Channel string `json:"channel,omitempty"`
+	Route   string `json:"route,omitempty"`
+}
+
+// A StateCount is the number of turns in a state, and the arrival of the oldest.
+type StateCount struct {
+	State  string    `json:"state"`
+	Turns  int       `json:"turns"`
+	Oldest time.Time `json:"oldest,omitzero"`
+}
+
+// A Channel is healthy if it has no ailments.
+type Channel struct {
+	Name     string    `json:"name"`
+	Ailments []Ailment `json:"ailments"`
+	// BuiltIn marks the channels of the console and the terminal.
+	BuiltIn bool `json:"built_in,omitempty"`
+	// TakesLogin says that it is logged in with a QR code.
+	TakesLogin  bool `json:"takes_login,omitempty"`
+	OpenTurns   int  `json:"open_turns"`
+	TokensToday int  `json:"tokens_today"`
+}
+
+// An Ailment is what is wrong with a channel's receiving or sending.
+type Ailment struct {
+	Direction string    `json:"direction"`
+	Reason    string    `json:"reason"`
+	Detail    string    `json:"detail"`
+	Fix       string    `json:"fix,omitempty"`
+	Since     time.Time `json:"since"`
+}
+
+// A Route is one provider entry with one credential. It has a reason from its
+// last refusal until its next success, and is left alone until RestsUntil.
+type Route struct {
+	ID         string    `json:"id"`
+	Provider   string    `json:"provider"`
+	Model      string    `json:"model"`
+	Reason     string    `json:"reason,omitempty"`
+	Detail     string    `json:"detail,omitempty"`
+	Since      time.Time `json:"since,omitzero"`
+	RestsUntil time.Time `json:"rests_until,omitzero"`
+}
+
+// Routes is a list of routes, in fallback order.
+type Routes struct {
+	Routes []Route `json:"routes"`
+}
+
+// A Login is the state of a channel's login by QR code.
+type Login struct {
+	// State is "running", "done" or "failed".
+	State  string `json:"state"`
+	QR     string `json:"qr,omitempty"`
+	Status string `json:"status,omitempty"`
+	// Question is what the login waits to be told.
+	Question string `json:"question,omitempty"`
+}
+
+// A LoginAnswer answers the question of a [Login].
+type LoginAnswer struct {
+	Answer string `json:"answer"`
+}
+
+// Traffic is the recent past in equal periods, oldest first.
+type Traffic struct {
+	Periods []Period `json:"periods"`
+}
+
+// A Period counts the turns that arrived, were answered and got stuck in it.
+type Period struct {
+	Start    time.Time `json:"start"`
+	Received int       `json:"received"`
+	Answered int       `json:"answered"`
+	Stuck    int       `json:"stuck"`
+	// MeanMS and SlowestMS are times from arrival to delivery.
+	MeanMS    int64 `json:"mean_ms"`
+	SlowestMS int64 `json:"slowest_ms"`
+}
+
+// An Action is something that an operator did, or tried to.
+type Action struct {
+	At time.Time `json:"at"`
+	// Via is "api", "cli" or "console", and From the address that the request came from.
+	Via    string `json:"via"`
+	From   string `json:"from,omitempty"`
+	Verb   string `json:"verb"`
+	Target string `json:"target,omitempty"`
+	Turns  int    `json:"turns,omitempty"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Actions is a page of actions, newest first. The last page has an empty cursor.
+type Actions struct {
+	Actions    []Action `json:"actions"`
+	NextCursor string   `json:"next_cursor"`
+}
