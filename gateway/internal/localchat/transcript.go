@@ -1,0 +1,86 @@
+package localchat
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// maxEntries is how far back a transcript goes.
+const maxEntries = 100
+
+// Transcript returns the last entries of a chat, and the answer that is being written.
+func (h *Hub) Transcript(ctx context.Context, c Chat) (api.Transcript, error) {
+	if err := c.check(); err != nil {
+		return api.Transcript{}, err
+	}
+	id, markup := c.conversation(), h.adapters[c.Channel].markup
+	_, walled := h.host.Relay.Wall(ctx, nil)
+	return store.Get(ctx, h.host.Store, func(tx *store.Tx) api.Transcript {
+		turns := slices.Concat(tx.RecentTurns(id, maxEntries), tx.RecentTurns(turn.Aside(id), maxEntries))
+		turns = slices.DeleteFunc(turns, turn.Unattended)
+		slices.SortFunc(turns, func(a, b store.Turn) int { return cmp.Compare(a.Seq, b.Seq) })
+
+		var said, sent []api.ChatEntry
+		for _, t := range turns {
+			said = append(said, entryOfTurn(t, walled))
+		}
+		for _, p := range slices.Backward(tx.RecentParts(id, maxEntries)) {
+			sent = append(sent, entryOfPart(p, turns, markup))
+		}
+		entries := interleave(said, sent)
+		preview, _ := tx.Preview(id)
+		return api.Transcript{Entries: entries[max(len(entries)-maxEntries, 0):], Preview: textOf(preview.Body, markup)}
+	})
+}
+
+func entryOfTurn(t store.Turn, wallStands bool) api.ChatEntry {
+	return api.ChatEntry{
+		ID: t.Message.ID, Kind: api.EntryMessage, At: t.ReceivedAt, Turn: string(t.ID), ChatText: api.ChatText{Text: t.Message.Text},
+		State: string(t.State), Reason: string(t.Reason), Advice: turn.Advice(t.Reason),
+		Walled: t.State == store.Waiting && turn.NeedsModel(t) && (wallStands || t.Failures+t.Crashes == 0),
+	}
+}
+
+func entryOfPart(p store.Part, turns []store.Turn, markup channels.Markup) api.ChatEntry {
+	e := api.ChatEntry{ID: p.Key, Kind: api.EntryNotice, At: p.PostedAt, Turn: string(p.Turn), ChatText: textOf(p.Body, markup)}
+	if p.Kind == store.Answer {
+		e.Kind = api.EntryAnswer
+	}
+	if lead := slices.IndexFunc(turns, func(t store.Turn) bool { return t.ID == p.Turn }); lead >= 0 {
+		for _, t := range turns[lead:] {
+			if t.ID == p.Turn || t.Lead == turns[lead].Seq {
+				e.Answers = append(e.Answers, t.Message.ID)
+			}
+		}
+	}
+	return e
+}
+
+func textOf(body channels.Part, markup channels.Markup) api.ChatText {
+	text := api.ChatText{Text: cmp.Or(body.Plain, body.Text)}
+	if markup == channels.Markdown {
+		text.Markdown = body.Text
+	}
+	return text
+}
+
+// interleave merges the two sides by time. Whatever the clocks say, nothing comes before a message that it is about.
+func interleave(said, sent []api.ChatEntry) []api.ChatEntry {
+	all := make([]api.ChatEntry, 0, len(said)+len(sent))
+	for _, reply := range sent {
+		before := 0
+		for i, m := range said {
+			if m.At.Before(reply.At) || slices.Contains(reply.Answers, m.ID) {
+				before = i + 1
+			}
+		}
+		all, said = append(append(all, said[:before]...), reply), said[before:]
+	}
+	return append(all, said...)
+}

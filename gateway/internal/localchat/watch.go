@@ -1,0 +1,92 @@
+package localchat
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// A watcher hears at once of what this node does. For the other nodes, it looks this often.
+const (
+	lookWhileWorking = 200 * time.Millisecond
+	lookWhileQuiet   = time.Second
+)
+
+// Watch calls show with a chat's transcript, and again whenever that has changed, until ctx
+// ends or show fails. Once the first has been shown, it rides out a failure of the store.
+func (h *Hub) Watch(ctx context.Context, c Chat, show func(api.Transcript) error) error {
+	rung := make(chan struct{}, 1)
+	defer h.listen(rung, c.conversation())()
+
+	shown, err := h.Transcript(ctx, c)
+	if err != nil {
+		return err
+	}
+	for {
+		if err := show(shown); err != nil {
+			return err
+		}
+		if shown, err = h.next(ctx, c, shown, rung); err != nil {
+			return err
+		}
+	}
+}
+
+// next waits for a transcript that differs from the last.
+func (h *Hub) next(ctx context.Context, c Chat, last api.Transcript, rung <-chan struct{}) (api.Transcript, error) {
+	every := lookWhileQuiet
+	if slices.ContainsFunc(last.Entries, isWorking) {
+		every = lookWhileWorking
+	}
+	for {
+		select {
+		case <-rung:
+		case <-time.After(every):
+		case <-ctx.Done():
+			return last, ctx.Err()
+		}
+		if now, err := h.Transcript(ctx, c); err == nil && !reflect.DeepEqual(now, last) {
+			return now, nil
+		}
+	}
+}
+
+func isWorking(e api.ChatEntry) bool {
+	state := store.State(e.State)
+	return state == store.Queued || state == store.Running || state == store.Delivering
+}
+
+func (h *Hub) listen(rung chan struct{}, c store.ConversationID) (stop func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.watchers[rung] = c
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.watchers, rung)
+	}
+}
+
+// Observe hears of every turn that this node adds or takes to another state.
+func (h *Hub) Observe(t store.Turn) {
+	if t.Channel == Web || t.Channel == Terminal {
+		h.ring(store.Home(t.Conversation))
+	}
+}
+
+func (h *Hub) ring(c store.ConversationID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for rung, watched := range h.watchers {
+		if watched == c {
+			select {
+			case rung <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
