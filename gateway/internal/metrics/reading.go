@@ -1,0 +1,120 @@
+package metrics
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/queue"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// readTimeout keeps a scrape well inside Prometheus's default of 10 s.
+const readTimeout = 3 * time.Second
+
+// A Reading is the state of the gateway as one node sees it.
+type Reading struct {
+	At time.Time
+	// Store is why the store cannot be read, and so why Turns, Ailments and Nodes are empty.
+	Store    error
+	Turns    []store.Tally
+	Ailments []store.Ailment
+	// Nodes counts those whose heartbeat the store has taken lately.
+	Nodes int
+	// Queue is why the queue does not answer.
+	Queue error
+	// Durable says that the queue could keep a message while the store is down.
+	Durable  bool
+	Routes   []Route
+	Channels []Channel
+	Disk     Disk
+}
+
+// A Route is a route's status, and the start of its last success on this node.
+type Route struct {
+	relay.RouteStatus
+	Served time.Time
+}
+
+// A Channel is one that this node has.
+type Channel struct {
+	Name string
+	// Wall is the reason why its turns are waiting for a model, if they are.
+	Wall relay.Reason
+}
+
+// A Disk is the file system of the data folder, in bytes. It is zero if that is unknown.
+type Disk struct{ Free, Size float64 }
+
+// Read takes a reading within a few seconds, whatever is down.
+func (m *Metrics) Read(ctx context.Context) Reading {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	r := Reading{At: time.Now(), Routes: m.routes(ctx), Disk: diskOf(m.dataDir)}
+	var ping sync.WaitGroup
+	ping.Go(func() {
+		err := m.queue.Ping(ctx)
+		if r.Durable = err == nil; !errors.Is(err, queue.ErrNotDurable) {
+			r.Queue = err
+		}
+	})
+	r.Store = m.host.Store.Read(ctx, func(tx *store.Tx) error {
+		r.Turns, r.Ailments, r.Nodes = tx.OpenTurns(), tx.Ailments(), tx.Nodes()
+		return nil
+	})
+	ping.Wait()
+	if r.Store != nil {
+		r.Turns, r.Ailments, r.Nodes = nil, nil, 0
+	}
+	// The ailment of a channel that has left the configuration would never be cured.
+	r.Ailments = slices.DeleteFunc(r.Ailments, func(a store.Ailment) bool {
+		_, configured := m.host.Profile(a.Channel)
+		return !configured
+	})
+	for _, p := range m.host.Profiles() {
+		r.Channels = append(r.Channels, Channel{p.Name, m.wall(ctx, r, p)})
+	}
+	return r
+}
+
+func (m *Metrics) routes(ctx context.Context) []Route {
+	statuses := m.host.Relay.Routes(ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	routes := make([]Route, len(statuses))
+	for i, s := range statuses {
+		routes[i] = Route{s, m.served[s.ID]}
+	}
+	return routes
+}
+
+// wall outlasts the relay's, which opens for every probe: it stands until a route has served, or no turn is in line.
+func (m *Metrics) wall(ctx context.Context, r Reading, p *turn.Profile) (reason relay.Reason) {
+	if !slices.ContainsFunc(r.Turns, func(c store.Tally) bool { return c.Channel == p.Name && c.State.InLine() }) {
+		return ""
+	}
+	if wall, stands := m.host.Relay.Wall(ctx, p.Providers); stands {
+		return wall.Reason
+	}
+	for _, route := range slices.Backward(r.Routes) {
+		if slices.Contains(p.Providers, route.Provider) {
+			if reason = route.Reason; reason == "" {
+				break
+			}
+		}
+	}
+	return reason
+}
+
+func diskOf(dir string) Disk {
+	var fs syscall.Statfs_t
+	if syscall.Statfs(dir, &fs) != nil {
+		return Disk{}
+	}
+	return Disk{Free: float64(fs.Bavail) * float64(fs.Bsize), Size: float64(fs.Blocks) * float64(fs.Bsize)}
+}
