@@ -20,6 +20,7 @@ var ErrClosed = errors.New("the store is closed")
 // A Store is safe for concurrent use.
 type Store struct {
 	db  database
+	at  Options
 	now func() time.Time // nil: the database's clock
 
 	writes     chan *write
@@ -32,8 +33,10 @@ type Options struct {
 	// URL names a PostgreSQL database. If it is empty, a SQLite file in Dir is used.
 	URL string
 	Dir string
-	// Exclusive locks the SQLite file against a second gateway.
+	// Exclusive is for a gateway. It locks the SQLite file against a second one, and allows migrating.
 	Exclusive bool
+	// BeforeMigrating, if set, is called before an older database is changed. Its error stops that.
+	BeforeMigrating func(context.Context) error
 	// Now replaces the database's clock, for tests.
 	Now func() time.Time
 }
@@ -59,9 +62,12 @@ type transaction interface {
 
 type scanner interface{ Scan(into ...any) error }
 
-// Open opens the database and brings its schema up to date.
-// Nodes may do so at the same time.
+// Open opens the database. It sets up an empty one and, for a gateway, migrates
+// an older one that no other gateway is using. Nodes may do so at the same time.
 func Open(ctx context.Context, o Options) (*Store, error) {
+	if err := mayMigrate(ctx, o); err != nil {
+		return nil, err
+	}
 	open := openSQLite
 	if o.URL != "" {
 		open = openPostgres
@@ -70,12 +76,15 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, now: o.Now, writes: make(chan *write), closing: make(chan struct{})}
+	s := &Store{db: db, at: Options{URL: o.URL, Dir: o.Dir}, now: o.Now, writes: make(chan *write), closing: make(chan struct{})}
 	for range db.committers() {
 		s.committers.Go(s.commitGroups)
 	}
 	return s, nil
 }
+
+// Location says where the database is, for [Dump].
+func (s *Store) Location() Options { return s.at }
 
 // Close waits for the writes that have begun.
 func (s *Store) Close() error {

@@ -1,5 +1,167 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
 
-func (c *cli) snapshotCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/internal/node"
+	"github.com/waypost-gateway/waypost/internal/snapshot"
+)
+
+const progressEvery = 2 * time.Second
+
+func (c *cli) snapshotCommands() []*cobra.Command {
+	return []*cobra.Command{group("snapshot", "Save and restore the gateway's state",
+		c.createSnapshot(), c.listSnapshots(), c.restoreSnapshot(), c.pruneSnapshots())}
+}
+
+func (c *cli) createSnapshot() *cobra.Command {
+	return &cobra.Command{
+		Use: "create [LABEL]", Short: "Save the state and the configuration file; the gateway may be running", Args: cobra.MaximumNArgs(1),
+		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+			e, err := shelfFor(cmd, cfg).Create(cmd.Context(), strings.Join(args, ""))
+			if errors.Is(err, snapshot.ErrLabel) {
+				return exitError{exitUsage, err}
+			} else if err != nil {
+				return fmt.Errorf("no snapshot was made: %w", err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Saved snapshot %s (%s) as %s\n", e.ID, e.Size(), e.Path)
+			return nil
+		}),
+	}
+}
+
+func (c *cli) listSnapshots() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the snapshots in data_dir, newest first", Args: cobra.NoArgs,
+		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
+			shelf, out := node.Shelf(cfg), cmd.OutOrStdout()
+			all, err := shelf.List()
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return json.NewEncoder(out).Encode(map[string][]snapshot.Entry{"snapshots": all})
+			case len(all) == 0:
+				fmt.Fprintf(out, "There is no snapshot in %s. `waypost snapshot create` makes one.\n", shelf.Dir())
+				return nil
+			}
+			table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "ID (UTC)\tSIZE\tLABEL")
+			for _, e := range all {
+				fmt.Fprintf(table, "%s\t%s\t%s\n", e.ID, e.Size(), e.Label)
+			}
+			return table.Flush()
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *cli) pruneSnapshots() *cobra.Command {
+	return &cobra.Command{
+		Use: "prune N", Short: "Verify the newest N snapshots, and remove the others", Args: cobra.ExactArgs(1),
+		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+			keep, err := strconv.Atoi(args[0])
+			if err != nil || keep < 1 {
+				return exitError{exitUsage, snapshot.ErrKeepNone}
+			}
+			removed, err := shelfFor(cmd, cfg).Prune(cmd.Context(), keep)
+			for _, e := range removed {
+				fmt.Fprintln(cmd.OutOrStdout(), "Removed", e.Path)
+			}
+			if err == nil && len(removed) == 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), "There is nothing to remove.")
+			}
+			return err
+		}),
+	}
+}
+
+func (c *cli) restoreSnapshot() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "restore ID|LABEL|FILE", Short: "Replace the state with a snapshot's; stop the gateway first", Args: cobra.ExactArgs(1),
+		RunE: c.configured(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+			ctx, shelf := cmd.Context(), shelfFor(cmd, cfg)
+			path, err := shelf.Find(args[0])
+			if err != nil {
+				return err
+			}
+			from, err := snapshot.Open(ctx, path, shelf.Progress)
+			if err != nil {
+				return fmt.Errorf("nothing was restored: %w", err)
+			}
+			defer from.Close()
+			when := from.CreatedAt().Format(time.DateTime + " MST")
+			if !yes && !agrees(cmd, "Save the present state, and replace it with that of "+when+"?") {
+				return errors.New("nothing was restored")
+			}
+			done, err := node.Restore(ctx, cfg, from, shelf.Progress)
+			if err == nil {
+				printRestored(cmd.OutOrStdout(), when, done)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, even in a terminal")
+	return cmd
+}
+
+func printRestored(out io.Writer, when string, done node.Restored) {
+	fmt.Fprintf(out, "Restored the state of %s.\n", when)
+	if done.Saved.ID != "" {
+		fmt.Fprintf(out, "To undo this: waypost snapshot restore %s\n", done.Saved.ID)
+	}
+	if done.Stuck > 0 {
+		fmt.Fprintf(out, "Unfinished turns: %d. They may have been answered since, so they are stuck with the reason \"restored\"; requeue or cancel them.\n", done.Stuck)
+	}
+	if done.ConfigCopy != "" {
+		fmt.Fprintf(out, "Your configuration is unchanged. The snapshot's differs, and is in %s\n", done.ConfigCopy)
+	}
+}
+
+// agrees asks only in a terminal.
+func agrees(cmd *cobra.Command, question string) bool {
+	in, ok := cmd.InOrStdin().(*os.File)
+	if !ok || !term.IsTerminal(int(in.Fd())) {
+		return true
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answers := make(chan string, 1)
+	go func() { // a terminal's read cannot be interrupted, so this may last until the process exits
+		line, _ := bufio.NewReader(in).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}
+
+// shelfFor reports progress, but only on work that takes a while.
+func shelfFor(cmd *cobra.Command, cfg *config.Config) snapshot.Shelf {
+	shelf, last := node.Shelf(cfg), time.Now()
+	shelf.Progress = func(doing string, bytes int64) {
+		if time.Since(last) >= progressEvery {
+			last = time.Now()
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", doing, snapshot.Size(bytes))
+		}
+	}
+	return shelf
+}

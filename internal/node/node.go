@@ -50,7 +50,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 	if err := c.RequireProvider(); err != nil {
 		return err
 	}
-	db, err := store.Open(ctx, store.Options{URL: c.DatabaseURL, Dir: c.DataDir, Exclusive: true})
+	db, err := openForGateway(ctx, c, n.log)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,110 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/waypost-gateway/waypost/gateway"
+	"github.com/waypost-gateway/waypost/internal/config"
+	"github.com/waypost-gateway/waypost/internal/snapshot"
+	"github.com/waypost-gateway/waypost/queue"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+const queueTimeout = time.Minute
+
+// Shelf is where a configuration's snapshots are.
+func Shelf(c *config.Config) snapshot.Shelf {
+	return snapshot.Shelf{Store: store.Options{URL: c.DatabaseURL, Dir: c.DataDir}, ConfigFile: c.Path}
+}
+
+// Restored is what a restore has done.
+type Restored struct {
+	// Saved is the state from before; zero if the database was empty.
+	Saved snapshot.Entry
+	// Stuck counts the turns that were unfinished.
+	Stuck int
+	// ConfigCopy is where the snapshot's configuration was put, if it differs from the present one.
+	ConfigCopy string
+}
+
+// Restore saves the present state, replaces it with a snapshot's, and empties the queue.
+func Restore(ctx context.Context, c *config.Config, from *snapshot.File, p snapshot.Progress) (done Restored, err error) {
+	// Without the fallback, which would hide that Redis cannot be reached.
+	q := queue.NewMemory()
+	if c.RedisURL != "" {
+		if q, err = queue.OpenRedis(c.RedisURL); err != nil {
+			return done, err
+		}
+	}
+	defer q.Close()
+
+	shelf, r := Shelf(c), from.Restoration(ctx, p)
+	shelf.Progress = p
+	r.Before = func() (err error) {
+		if err := bounded(ctx, q.Ping); err != nil && !errors.Is(err, queue.ErrNotDurable) {
+			return fmt.Errorf("the queue must be emptied, but Redis does not answer: %w", err)
+		}
+		if done.Saved, err = shelf.Create(ctx, "before-restore"); err != nil && !errors.Is(err, store.ErrEmpty) {
+			return fmt.Errorf("the present state cannot be saved: %w\n"+
+				"If the database is damaged, restore into an empty one: move waypost.db* out of data_dir, or change database_url", err)
+		}
+		return nil
+	}
+	if done.Stuck, err = gateway.Restore(ctx, shelf.Store, r); err != nil {
+		return done, fmt.Errorf("nothing was restored: %w", err)
+	}
+	if err := bounded(context.WithoutCancel(ctx), q.Drop); err != nil {
+		return done, fmt.Errorf("the store is restored, but Redis was not emptied; restore again once it answers: %w", err)
+	}
+	if done.ConfigCopy, err = copyConfig(c, from); err != nil {
+		return done, fmt.Errorf("the state is restored, but the snapshot's configuration was not copied out: %w", err)
+	}
+	return done, nil
+}
+
+func bounded(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	return do(ctx)
+}
+
+// copyConfig never replaces the configuration, which says what the snapshot is restored into.
+func copyConfig(c *config.Config, from *snapshot.File) (string, error) {
+	if present, _ := os.ReadFile(c.Path); from.Config == nil || bytes.Equal(present, from.Config) {
+		return "", nil
+	}
+	path := cmp.Or(c.Path, "waypost.yaml") + from.CreatedAt().Format(".from-20060102-150405")
+	if c.Path != "" && os.WriteFile(path, from.Config, 0o600) == nil {
+		return path, nil
+	}
+	// Containers and service managers make the configuration's folder read-only.
+	path = filepath.Join(c.DataDir, filepath.Base(path))
+	return path, os.WriteFile(path, from.Config, 0o600)
+}
+
+// openForGateway saves an embedded store before it is migrated. A node's data_dir
+// may be too small or too short-lived to do that for PostgreSQL.
+func openForGateway(ctx context.Context, c *config.Config, log *Log) (*store.Store, error) {
+	shelf := Shelf(c)
+	o := shelf.Store
+	o.Exclusive = true
+	if c.DatabaseURL == "" {
+		o.BeforeMigrating = func(ctx context.Context) error {
+			log.InfoContext(ctx, "taking a snapshot before the database is migrated")
+			saved, err := shelf.Create(ctx, "before-upgrade")
+			if err != nil {
+				return fmt.Errorf("the database was not migrated, since no snapshot could be taken first: %w", err)
+			}
+			log.InfoContext(ctx, "to go back, restore this snapshot with the older version", "file", saved.Path)
+			return nil
+		}
+	}
+	return store.Open(ctx, o)
+}

@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+// A direct connection takes a database as it finds it, at any version of the
+// schema. It is for long work, which must not hold up a store's own connections.
+type direct struct {
+	db      *sql.DB
+	dialect goose.Dialect
+	name    string       // for errors
+	gateway *flock.Flock // SQLite only
+}
+
+func connectDirect(o Options) (*direct, error) {
+	if o.URL == "" {
+		path, err := createPrivate(o.Dir)
+		if err != nil {
+			return nil, err
+		}
+		pragmas := "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)"
+		db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String())
+		return &direct{db, goose.DialectSQLite3, path, flock.New(path + ".lock")}, err
+	}
+	config, err := pgxpool.ParseConfig(o.URL)
+	if err != nil { // whose text may quote the password
+		return nil, errors.New("database_url cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return &direct{db: stdlib.OpenDB(*config.ConnConfig), dialect: goose.DialectPostgres, name: "PostgreSQL"}, nil
+}
+
+func (d *direct) close() {
+	_ = d.db.Close() // all that was written is committed
+	if d.gateway != nil {
+		_ = d.gateway.Close()
+	}
+}
+
+// within runs fn in a transaction. One that only reads has one consistent view.
+func (d *direct) within(ctx context.Context, write bool, fn func(catalog) error) error {
+	var options sql.TxOptions
+	if !write && d.dialect == goose.DialectPostgres {
+		options = sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
+	}
+	tx, err := d.db.BeginTx(ctx, &options)
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	defer func() { _ = tx.Rollback() }() // fails after a commit
+	if err := fn(catalog{tx, d.dialect}); err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	return tx.Commit()
+}
+
+func (d *direct) version(ctx context.Context) (version int64, err error) {
+	if info, err := os.Stat(d.name); d.gateway != nil && err == nil && info.Size() == 0 {
+		return 0, nil // reading it could get in the way of another process that is setting it up
+	}
+	err = d.within(ctx, false, func(c catalog) (err error) {
+		version, err = c.version(ctx)
+		return err
+	})
+	return version, err
+}
+
+// excludeGateways fails if a gateway is running. On SQLite, none can start until the connection is closed.
+func (d *direct) excludeGateways(ctx context.Context) error {
+	if d.gateway == nil {
+		return d.within(ctx, true, func(c catalog) error { return c.excludeNodes(ctx) })
+	}
+	ours, err := d.gateway.TryLock()
+	if err == nil && !ours {
+		return fmt.Errorf("%w; stop it first", ErrInUse)
+	}
+	return err
+}
+
+// excludeNodes fails if a node has a heartbeat in PostgreSQL, and holds up any that starts until the transaction ends.
+func (c catalog) excludeNodes(ctx context.Context) error {
+	if version, err := c.version(ctx); err != nil || version == 0 {
+		return err
+	}
+	tx := c.tx(ctx)
+	tx.exec(`LOCK TABLE locks IN EXCLUSIVE MODE`)
+	tx.now = time.UnixMilli(value[int64](tx, postgresNow))
+	if nodes := tx.Nodes(); nodes > 0 {
+		return fmt.Errorf("gateways are running on it (%d); stop them all first, and wait %v after one that was killed", nodes, LeaseTime)
+	}
+	return tx.err
+}
+
+// tx lends the store's methods to the catalog's transaction, which the caller ends.
+func (c catalog) tx(ctx context.Context) *Tx {
+	return &Tx{t: borrowed{ctx, c}, now: time.UnixMilli(time.Now().UnixMilli()).UTC()}
+}
+
+// borrowed takes no locks, since whoever writes through it is alone in the database.
+type borrowed struct {
+	ctx context.Context
+	c   catalog
+}
+
+func (borrowed) lock(string)   {}
+func (borrowed) commit() error { return nil }
+func (borrowed) rollback()     {}
+
+func (b borrowed) spell(query string) string {
+	if b.c.postgres() {
+		return query
+	}
+	return strings.ReplaceAll(query, "$", "?")
+}
+
+func (b borrowed) exec(query string, args []any) error {
+	args, err := freeze(args)
+	if err != nil {
+		return err
+	}
+	return b.c.exec(b.ctx, b.spell(query), args...)
+}
+
+func (b borrowed) query(query string, args []any, each func(scanner) error) error {
+	rows, err := b.c.QueryContext(b.ctx, b.spell(query), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
