@@ -1,5 +1,15 @@
 package gateway
 
-type upkeepSettings struct{}
+import (
+	"github.com/waypost-gateway/waypost/gateway/internal/upkeep"
+	"github.com/waypost-gateway/waypost/internal/snapshot"
+)
 
-func (f *features) plugUpkeep(Options) {}
+type upkeepSettings = upkeep.Config
+
+func (f *features) plugUpkeep(o Options) {
+	janitor := upkeep.NewJanitor(f.host)
+	f.configurers = append(f.configurers, func(s Settings) { janitor.Configure(s.Upkeep) })
+	f.loops = append(f.loops, janitor.Run)
+	f.commands.Add(upkeep.SnapshotCommand(snapshot.Shelf{Store: o.Store.Location(), ConfigFile: o.ConfigFile}))
+}

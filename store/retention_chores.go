@@ -1,0 +1,229 @@
+package store
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// A blob that nothing refers to, and a lock that has lapsed, are left alone for this long.
+const leftoverTime = 24 * time.Hour
+
+func (e *expiry) cutoff(keep time.Duration) int64 { return toMillis(e.now.Add(-keep)) }
+
+// turns goes by seq, which rises with arrival, and stops at the first turn that is too young.
+func (e *expiry) turns(ctx context.Context) (total int, _ error) {
+	cutoff := e.now.Add(-e.keep.Turns)
+	for after := int64(0); ; {
+		var page []Turn
+		err := e.read(ctx, func(tx *Tx) {
+			page = list[Turn](tx, selectTurns+`WHERE seq > $1 ORDER BY seq LIMIT $2`, after, removePage)
+		})
+		if err != nil || len(page) == 0 || !page[0].ReceivedAt.Before(cutoff) {
+			return total, err
+		}
+		after = page[len(page)-1].Seq
+		page = slices.DeleteFunc(page, func(t Turn) bool {
+			return !t.State.Final() || !t.ReceivedAt.Before(cutoff) || !t.EndedAt.Before(cutoff)
+		})
+		if len(page) == 0 {
+			continue
+		}
+		n, err := e.remove(ctx, "", func(tx *Tx) int { tx.removeTurns(page); return len(page) })
+		if total += n; err != nil {
+			return total, err
+		}
+	}
+}
+
+// removeTurns removes final turns, which need no lock, with all that hangs on them.
+func (tx *Tx) removeTurns(turns []Turn) {
+	tx.stripTurns(turns)
+	var ids []any
+	for _, t := range turns {
+		ids = append(ids, t.ID)
+	}
+	tx.exec(`DELETE FROM turns WHERE id IN `+marks(1, len(ids)), ids...)
+}
+
+// stripTurns removes all that hangs on some final turns.
+func (tx *Tx) stripTurns(turns []Turn) {
+	var ids []any
+	byHome := map[ConversationID][]any{}
+	for _, t := range turns {
+		ids = append(ids, t.ID)
+		byHome[Home(t.Conversation)] = append(byHome[Home(t.Conversation)], t.ID)
+	}
+	// The numbers are looked up now: SQLite gives that of a removed turn to a new one.
+	for _, table := range []string{"attempts", "steps"} {
+		tx.exec(`DELETE FROM `+table+` WHERE turn IN (SELECT seq FROM turns WHERE id IN `+marks(1, len(ids))+`)`, ids...)
+	}
+	tx.exec(`DELETE FROM media WHERE turn IN `+marks(1, len(ids)), ids...)
+	for home, ids := range byHome {
+		tx.exec(`DELETE FROM parts WHERE conversation = $1 AND turn IN `+marks(2, len(ids)), append([]any{home}, ids...)...)
+	}
+}
+
+// looseParts are those of no turn, such as what a stranger was told. An answer that is still owed stays.
+func (e *expiry) looseParts(ctx context.Context) (total int, _ error) {
+	cutoff := e.now.Add(-e.keep.Turns)
+	for last := (Part{}); ; {
+		var page []Part
+		err := e.read(ctx, func(tx *Tx) {
+			page = list[Part](tx, selectParts+`WHERE turn = '' AND (conversation, place) > ($1, $2)
+				ORDER BY conversation, place LIMIT $3`, last.Conversation, last.place, removePage)
+		})
+		if err != nil || len(page) == 0 {
+			return total, err
+		}
+		last = page[len(page)-1]
+		page = slices.DeleteFunc(page, func(p Part) bool { return !p.PostedAt.Before(cutoff) || p.State == Pending && p.Kind == Answer })
+		if len(page) == 0 {
+			continue
+		}
+		n, err := e.remove(ctx, "", func(tx *Tx) int {
+			for _, p := range page {
+				tx.exec(`DELETE FROM parts WHERE conversation = $1 AND place = $2 AND turn = ''`, p.Conversation, p.place)
+			}
+			return len(page)
+		})
+		if total += n; err != nil {
+			return total, err
+		}
+	}
+}
+
+func (e *expiry) sessions(ctx context.Context) (int, error) {
+	cutoff := e.cutoff(e.keep.Sessions)
+	return e.walk(ctx, `SELECT id, updated_at < $2 FROM sessions WHERE id > $1 ORDER BY id LIMIT $3`, cutoff, func(tx *Tx, key string) int {
+		s, ok := tx.Session(SessionID(key))
+		if !ok || toMillis(s.UpdatedAt) >= cutoff || e.openSessions[s.ID] ||
+			value[bool](tx, `SELECT line_head < line_tail FROM conversations WHERE id = $1 AND session = $2`, s.holder, s.ID) {
+			return 0
+		}
+		return tx.removeSession(s.ID)
+	})
+}
+
+func (tx *Tx) removeSession(id SessionID) int {
+	tx.lock("session/" + string(id))
+	tx.exec(`DELETE FROM exchanges WHERE session = $1`, id)
+	return tx.deleted(`DELETE FROM sessions WHERE id = $1`, id)
+}
+
+// isBare holds for a conversation that nothing else in the store has to do with.
+const isBare = `(line_lease = '' AND out_lease = ''
+	AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.conversation = conversations.id)
+	AND NOT EXISTS (SELECT 1 FROM parts WHERE parts.conversation = conversations.id)
+	AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = conversations.session))`
+
+// conversations spares those of groups, which alone know the id that a group had before it moved.
+func (e *expiry) conversations(ctx context.Context) (int, error) {
+	cutoff := e.cutoff(e.keep.Sessions)
+	return e.walk(ctx, `SELECT id, line_due < $2 AND `+isBare+` FROM conversations WHERE id > $1 ORDER BY id LIMIT $3`, cutoff, func(tx *Tx, key string) int {
+		c := tx.Conversation(ConversationID(key))
+		if c.Group != "" || toMillis(c.HeardAt) >= cutoff || e.openChats[c.ID] || !value[bool](tx, `SELECT `+isBare+` FROM conversations WHERE id = $1`, c.ID) {
+			return 0
+		}
+		return tx.removeConversation(c.ID)
+	})
+}
+
+// removeConversation is for one that is locked and has no turns.
+func (tx *Tx) removeConversation(id ConversationID) int {
+	tx.conversations = slices.DeleteFunc(tx.conversations, func(c *Conversation) bool { return c.ID == id })
+	tx.exec(`DELETE FROM parts WHERE conversation = $1`, id)
+	return tx.deleted(`DELETE FROM conversations WHERE id = $1`, id)
+}
+
+// strangers are the people about whom nothing was decided, and who have linked no identity.
+func (e *expiry) strangers(ctx context.Context) (int, error) {
+	cutoff := e.cutoff(e.keep.Sessions)
+	return e.walk(ctx, `SELECT id, standing = '' AND seen_at < $2 FROM people WHERE id > $1 ORDER BY id LIMIT $3`, cutoff, func(tx *Tx, key string) int {
+		if p := tx.Person(PersonID(key)); p.Standing != Undecided || p.Owner != "" || toMillis(p.SeenAt) >= cutoff {
+			return 0
+		}
+		return tx.deleted(`DELETE FROM people WHERE id = $1`, key)
+	})
+}
+
+func (e *expiry) checkpoints(ctx context.Context) (int, error) {
+	const old = `owner = $1 AND taken_at < $2 AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = checkpoints.turn AND ` + isOpen + `)`
+	cutoff := e.cutoff(e.keep.Checkpoints)
+	return e.walk(ctx, `SELECT owner, MIN(taken_at) < $2 FROM checkpoints WHERE owner > $1 GROUP BY owner ORDER BY owner LIMIT $3`, cutoff, func(tx *Tx, owner string) int {
+		tx.lockWorkspace(Owner(owner))
+		turns := values[TurnID](tx, `SELECT turn FROM checkpoints WHERE `+old, owner, cutoff)
+		for _, turn := range turns {
+			tx.exec(`DELETE FROM checkpoint_files WHERE owner = $1 AND turn = $2`, owner, turn)
+			tx.exec(`DELETE FROM checkpoints WHERE owner = $1 AND turn = $2`, owner, turn)
+		}
+		return len(turns)
+	})
+}
+
+// isUnlisted holds for a blob that no column refers to.
+const isUnlisted = `(NOT EXISTS (SELECT 1 FROM media WHERE blob <> '' AND blob = blobs.hash)
+	AND NOT EXISTS (SELECT 1 FROM files WHERE blob = blobs.hash)
+	AND NOT EXISTS (SELECT 1 FROM checkpoint_files WHERE blob = blobs.hash))`
+
+var blobID = regexp.MustCompile(`[0-9a-f]{64}`)
+
+// mentionedBlobs are those that no column refers to, but the JSON of a part or of an open turn's step.
+func (tx *Tx) mentionedBlobs() map[BlobID]bool {
+	mentioned := map[BlobID]bool{}
+	tx.each(`SELECT details FROM parts WHERE details LIKE '%"blob":%'
+		UNION ALL SELECT details FROM steps WHERE turn IN (SELECT seq FROM turns WHERE `+isOpen+`)`, nil, func(row scanner) error {
+		var details []byte
+		err := row.Scan(&details)
+		for _, id := range blobID.FindAll(details, -1) {
+			mentioned[BlobID(id)] = true
+		}
+		return err
+	})
+	return mentioned
+}
+
+func (e *expiry) blobs(ctx context.Context) (int, error) {
+	var mentioned map[BlobID]bool
+	if err := e.read(ctx, func(tx *Tx) { mentioned = tx.mentionedBlobs() }); err != nil {
+		return 0, err
+	}
+	cutoff := e.cutoff(leftoverTime)
+	return e.walk(ctx, `SELECT hash, stored_at < $2 AND `+isUnlisted+` FROM blobs WHERE hash > $1 ORDER BY hash LIMIT $3`, cutoff, func(tx *Tx, id string) int {
+		if mentioned[BlobID(id)] {
+			return 0
+		}
+		return tx.removeBlob(BlobID(id), cutoff)
+	})
+}
+
+// removeBlob spares one that is listed, or was put again at the cutoff or later.
+func (tx *Tx) removeBlob(id BlobID, cutoff int64) int {
+	return tx.deleted(`DELETE FROM blobs WHERE hash = $1 AND stored_at < $2 AND `+isUnlisted, id, cutoff)
+}
+
+func (e *expiry) usage(ctx context.Context) (int, error) {
+	day := e.cutoff(e.keep.Records) / (24 * time.Hour).Milliseconds()
+	return e.walk(ctx, `SELECT subject, MIN(day) < $2 FROM usage WHERE subject > $1 GROUP BY subject ORDER BY subject LIMIT $3`, day, func(tx *Tx, who string) int {
+		return tx.deleted(`DELETE FROM usage WHERE subject = $1 AND day < $2`, who, day)
+	})
+}
+
+func (e *expiry) traffic(ctx context.Context) (int, error) { return e.oldest(ctx, "traffic", "at") }
+func (e *expiry) actions(ctx context.Context) (int, error) { return e.oldest(ctx, "audit", "n") }
+
+// oldest is for a table of records whose key rises with their time, which is in the column "at".
+func (e *expiry) oldest(ctx context.Context, table, key string) (int, error) {
+	return e.drain(ctx, "", func(tx *Tx) int {
+		return tx.deleted(`DELETE FROM `+table+` WHERE `+key+` IN (SELECT `+key+` FROM `+table+` ORDER BY `+key+` LIMIT $2) AND at < $1`,
+			e.cutoff(e.keep.Records), lookPage)
+	})
+}
+
+func (e *expiry) locks(ctx context.Context) (int, error) {
+	cutoff := e.cutoff(leftoverTime)
+	return e.walk(ctx, `SELECT name, held_until < $2 FROM locks WHERE name > $1 ORDER BY name LIMIT $3`, cutoff, func(tx *Tx, name string) int {
+		return tx.deleted(`DELETE FROM locks WHERE name = $1 AND held_until < $2`, name, cutoff)
+	})
+}
