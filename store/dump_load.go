@@ -195,7 +195,7 @@ func (c catalog) quieten(ctx context.Context, halt func(*Tx, Turn)) error {
 			break
 		}
 		for _, seen := range turns {
-			err := c.tx(ctx).run(seen.Conversation, func(tx *Tx) error {
+			err := c.tx(ctx).run(seen.Conversation, nil, func(tx *Tx) error {
 				if t, _ := tx.Turn(seen.ID); t.State != Stuck { // it may have been halted with its set
 					halt(tx, t)
 				}
@@ -210,7 +210,8 @@ func (c catalog) quieten(ctx context.Context, halt func(*Tx, Turn)) error {
 	tx.exec(`UPDATE parts SET state = 'dropped' WHERE state = 'pending'`)
 	tx.exec(`UPDATE conversations SET line_head = line_tail, line_due = 0, line_lease = '', out_head = out_tail, out_due = 0, out_lease = ''
 		WHERE line_head < line_tail OR out_head < out_tail OR line_due > 0 OR out_due > 0`)
-	tx.exec(`DELETE FROM locks`)
-	tx.exec(`DELETE FROM revocations`)
+	for _, passing := range []string{"locks", "revocations", "previews"} {
+		tx.exec(`DELETE FROM ` + passing)
+	}
 	return tx.err
 }

@@ -64,13 +64,7 @@ func (s *Store) Erase(ctx context.Context, person PersonID, with Eraser) error {
 
 func (e *erasure) survey(tx *Tx, person PersonID) {
 	owner := cmp.Or(tx.Person(person).Owner, Owner(person))
-	e.people = []PersonID{person, PersonID(owner)}
-	for _, p := range list[Person](tx, selectPeople+`WHERE details LIKE '%"owner":%'`) {
-		if p.Owner == owner {
-			e.people = append(e.people, p.ID)
-		}
-	}
-	e.people = distinct(e.people)
+	e.people = distinct(append(values[PersonID](tx, `SELECT person FROM links WHERE owner = $1`, owner), person, PersonID(owner)))
 
 	var chats []ConversationID
 	for _, id := range e.people {
@@ -150,12 +144,8 @@ func (e *erasure) turns(tx *Tx, turns []Turn) {
 		if t, ok := tx.Turn(seen.ID); ok && !t.State.Final() {
 			e.cancel(tx, t)
 		}
-		for _, m := range tx.Media(seen.ID) {
-			e.blobs[m.Blob] = true
-		}
-		for _, p := range tx.Parts(seen) {
-			e.blobs[p.Blob] = true
-		}
+		tx.noteBlobs(e.blobs, `SELECT blob FROM media WHERE turn = $1 UNION ALL SELECT details FROM steps WHERE turn = $2
+			UNION ALL SELECT details FROM parts WHERE conversation = $3 AND turn = $1`, seen.ID, seen.Seq, Home(seen.Conversation))
 	}
 	tx.stripTurns(turns)
 	for _, t := range turns {
@@ -171,7 +161,9 @@ func (e *erasure) turns(tx *Tx, turns []Turn) {
 func (e *erasure) sessions(ctx context.Context) error {
 	for _, id := range e.people {
 		_, err := e.drain(ctx, "", func(tx *Tx) int {
-			return tx.removeSession(value[SessionID](tx, `SELECT id FROM sessions WHERE owner = $1 LIMIT 1`, id))
+			session := value[SessionID](tx, `SELECT id FROM sessions WHERE owner = $1 LIMIT 1`, id)
+			tx.noteBlobs(e.blobs, `SELECT messages FROM exchanges WHERE session = $1`, session)
+			return tx.removeSession(session)
 		})
 		if err != nil {
 			return err
@@ -184,9 +176,7 @@ func (e *erasure) workspace(ctx context.Context) error {
 	_, err := e.remove(ctx, "", func(tx *Tx) (n int) {
 		for _, id := range e.people {
 			tx.lockWorkspace(Owner(id))
-			for _, blob := range values[BlobID](tx, `SELECT blob FROM files WHERE owner = $1 UNION SELECT blob FROM checkpoint_files WHERE owner = $1`, id) {
-				e.blobs[blob] = true
-			}
+			tx.noteBlobs(e.blobs, `SELECT blob FROM files WHERE owner = $1 UNION SELECT blob FROM checkpoint_files WHERE owner = $1`, id)
 			for _, table := range []string{"files", "checkpoints", "checkpoint_files"} {
 				n += tx.deleted(`DELETE FROM `+table+` WHERE owner = $1`, id)
 			}
@@ -204,7 +194,7 @@ func (e *erasure) unusedBlobs(ctx context.Context) error {
 		return err
 	}
 	for id := range e.blobs {
-		if id == "" || mentioned[id] {
+		if mentioned[id] {
 			continue
 		}
 		if _, err := e.remove(ctx, "", func(tx *Tx) int { return tx.removeBlob(id, cutoff) }); err != nil {
@@ -218,6 +208,7 @@ func (e *erasure) identities(ctx context.Context) error {
 	_, err := e.remove(ctx, "", func(tx *Tx) int {
 		for _, id := range e.people {
 			tx.exec(`DELETE FROM usage WHERE subject = $1`, id)
+			tx.exec(`DELETE FROM links WHERE person = $1`, id)
 			if tx.Person(id).Standing == Revoked {
 				tx.SavePerson(Person{ID: id, Standing: Revoked})
 			} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -134,6 +135,7 @@ func (e *expiry) conversations(ctx context.Context) (int, error) {
 func (tx *Tx) removeConversation(id ConversationID) int {
 	tx.conversations = slices.DeleteFunc(tx.conversations, func(c *Conversation) bool { return c.ID == id })
 	tx.exec(`DELETE FROM parts WHERE conversation = $1`, id)
+	tx.exec(`DELETE FROM previews WHERE conversation = $1`, id)
 	return tx.deleted(`DELETE FROM conversations WHERE id = $1`, id)
 }
 
@@ -141,9 +143,11 @@ func (tx *Tx) removeConversation(id ConversationID) int {
 func (e *expiry) strangers(ctx context.Context) (int, error) {
 	cutoff := e.cutoff(e.keep.Sessions)
 	return e.walk(ctx, `SELECT id, standing = '' AND seen_at < $2 FROM people WHERE id > $1 ORDER BY id LIMIT $3`, cutoff, func(tx *Tx, key string) int {
-		if p := tx.Person(PersonID(key)); p.Standing != Undecided || p.Owner != "" || toMillis(p.SeenAt) >= cutoff {
+		if p := tx.Person(PersonID(key)); p.Standing != Undecided || toMillis(p.SeenAt) >= cutoff ||
+			value[bool](tx, `SELECT EXISTS (SELECT 1 FROM links WHERE owner = $1 OR person = $1 AND owner <> '')`, key) {
 			return 0
 		}
+		tx.exec(`DELETE FROM links WHERE person = $1`, key)
 		return tx.deleted(`DELETE FROM people WHERE id = $1`, key)
 	})
 }
@@ -172,16 +176,21 @@ var blobID = regexp.MustCompile(`[0-9a-f]{64}`)
 // mentionedBlobs are those that no column refers to, but the JSON of a part or of an open turn's step.
 func (tx *Tx) mentionedBlobs() map[BlobID]bool {
 	mentioned := map[BlobID]bool{}
-	tx.each(`SELECT details FROM parts WHERE details LIKE '%"blob":%'
-		UNION ALL SELECT details FROM steps WHERE turn IN (SELECT seq FROM turns WHERE `+isOpen+`)`, nil, func(row scanner) error {
-		var details []byte
-		err := row.Scan(&details)
-		for _, id := range blobID.FindAll(details, -1) {
-			mentioned[BlobID(id)] = true
+	tx.noteBlobs(mentioned, `SELECT details FROM parts WHERE details LIKE '%"blob":%'`)
+	tx.noteBlobs(mentioned, `SELECT details FROM steps WHERE turn IN (SELECT seq FROM turns WHERE `+isOpen+`)`)
+	return mentioned
+}
+
+// noteBlobs adds to a set whatever looks like a blob's id in the texts that a query selects.
+func (tx *Tx) noteBlobs(set map[BlobID]bool, query string, args ...any) {
+	tx.each(query, args, func(row scanner) error {
+		var text string
+		err := row.Scan(&text)
+		for _, id := range blobID.FindAllString(text, -1) {
+			set[BlobID(strings.Clone(id))] = true
 		}
 		return err
 	})
-	return mentioned
 }
 
 func (e *expiry) blobs(ctx context.Context) (int, error) {

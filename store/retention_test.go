@@ -67,6 +67,11 @@ func (f *fixture) live(c ConversationID, who PersonID, id TurnID, state State) {
 	})
 }
 
+func join(tx *Tx, id PersonID, owner Owner) {
+	tx.SavePerson(Person{ID: id, PersonDetails: PersonDetails{Owner: owner}})
+	tx.exec(`INSERT INTO links (person, owner, code, code_until, details) VALUES ($1, $2, '', 0, '{}')`, id, owner)
+}
+
 func (f *fixture) rows() map[string]int64 {
 	rows := map[string]int64{}
 	for table, n := range dumpOf(f.t, f.options).Rows {
@@ -132,7 +137,8 @@ func TestRetentionSparesDecisionsFilesGroupsAndRecentIDs(t *testing.T) {
 		f.write(func(tx *Tx) {
 			tx.SavePerson(Person{ID: "tg:1", Standing: Approved})
 			tx.SavePerson(Person{ID: "tg:2", Standing: Revoked})
-			tx.SavePerson(Person{ID: "tg:3", PersonDetails: PersonDetails{Owner: "tg:1"}})
+			tx.SavePerson(Person{ID: "tg:3"})
+			join(tx, "wx:3", "tg:3")
 			tx.Conversation("tg:-200").Group = "-1"
 			b := NewBlob([]byte("notes"))
 			tx.PutBlob(b)
@@ -175,8 +181,8 @@ func TestErasingRemovesAPersonAndNobodyElse(t *testing.T) {
 		others := f.rows()
 
 		f.write(func(tx *Tx) {
-			tx.SavePerson(Person{ID: "wx:secret", PersonDetails: PersonDetails{Owner: "tg:secret"}})
-			tx.SavePerson(Person{ID: "qq:secret", PersonDetails: PersonDetails{Owner: "tg:secret"}})
+			join(tx, "wx:secret", "tg:secret")
+			join(tx, "qq:secret", "tg:secret")
 			tx.PutFile("tg:secret", File{Path: "secret", Blob: shared.ID})
 			job := queued(Side("tg:anna", "job"), "secret-job")
 			job.Person, job.Source, job.State = "tg:secret", "reminder", Done
