@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"strings"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
@@ -17,6 +18,32 @@ var unsupported = Command{
 	Run: say(phrase.New("unsupported",
 		"I can't read that kind of message. Please send text.",
 		"我无法读取这类消息，请发送文字。")),
+}
+
+var unknown = Command{
+	SkipsLine: true,
+	Run: say(phrase.New("unknown_command",
+		"I don't know that command. /help lists the ones I do.",
+		"没有这个命令。发送 /help 查看所有命令。")),
+}
+
+var helpSummary = phrase.New("help_help", "List the commands", "查看所有命令")
+
+func (s *Set) help() Command {
+	return Command{Name: "help", Usage: "[COMMAND]", Summary: helpSummary, SkipsLine: true, Run: s.runHelp}
+}
+
+func (s *Set) runHelp(_ context.Context, j *turn.Job, about string) turn.Outcome {
+	if c, ok := s.named(strings.TrimPrefix(fold(about), "/")); ok {
+		return c.usage(j)
+	}
+	var list []string
+	for _, c := range s.all {
+		if !c.AdminOnly || j.IsAdmin() {
+			list = append(list, c.synopsis()+" – "+j.Say(c.Summary))
+		}
+	}
+	return turn.Answer(lines(list...))
 }
 
 func say(what phrase.Phrase) func(context.Context, *turn.Job, string) turn.Outcome {

@@ -1,0 +1,71 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+var (
+	model = Command{Name: "model", Usage: "[NAME | NUMBER | default]", Run: runModel,
+		Summary: phrase.New("help_model", "List the models, or choose one", "查看或切换模型")}
+
+	modelsHead = phrase.New("models_head",
+		"To switch, send /model with a number or a name.", "发送 /model 加序号或名称即可切换。")
+	modelLine    = phrase.New("model_line", "{n}. {name} ({model})", "{n}. {name}（{model}）")
+	currentModel = phrase.New("model_current", "{n}. {name} ({model}) · in use", "{n}. {name}（{model}）· 当前使用")
+	modelChosen  = phrase.New("model_chosen", "This chat now uses {name} ({model}).", "本聊天已切换到 {name}（{model}）。")
+)
+
+func runModel(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
+	choices := choicesOf(j.Profile.Providers, j.Host.Relay.Routes(ctx))
+	describe := func(what phrase.Phrase, i int) string {
+		return j.Say(what, "n", strconv.Itoa(i+1), "name", choices[i].Provider, "model", choices[i].Model)
+	}
+	if argument == "" {
+		list := []string{j.Say(modelsHead)}
+		for i, c := range choices {
+			line := modelLine
+			if c.Provider == j.Providers()[0] {
+				line = currentModel
+			}
+			list = append(list, describe(line, i))
+		}
+		return turn.Answer(lines(list...))
+	}
+	i, provider := choose(choices, fold(argument))
+	if i < 0 {
+		return Misused()
+	}
+	o := turn.Answer(describe(modelChosen, i))
+	o.Commit = func(_ *store.Tx, c *store.Conversation) { c.Provider = provider }
+	return o
+}
+
+// choicesOf returns one route of each of a channel's providers, in the channel's order.
+func choicesOf(providers []string, routes []relay.RouteStatus) (choices []relay.RouteStatus) {
+	for _, name := range providers {
+		if i := slices.IndexFunc(routes, func(r relay.RouteStatus) bool { return r.Provider == name }); i >= 0 {
+			choices = append(choices, routes[i])
+		}
+	}
+	return choices
+}
+
+// choose returns the index of the choice that a word names, or -1, and what the conversation is to remember.
+func choose(choices []relay.RouteStatus, word string) (index int, provider string) {
+	for i, c := range choices {
+		if word == fold(c.Provider) || word == fold(c.Model) || word == strconv.Itoa(i+1) {
+			return i, c.Provider
+		}
+	}
+	if word == "default" && len(choices) > 0 {
+		return 0, ""
+	}
+	return -1, ""
+}

@@ -1,0 +1,77 @@
+package command
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// lineReach is how many of a chat's turns one /stop or /status looks at.
+const lineReach = 1000
+
+var (
+	stopSummary = phrase.New("help_stop", "Stop the answer, and drop the messages that wait", "停止回答，并取消排队中的消息")
+
+	stoppedOne     = phrase.New("stopped", "Stopped.", "已停止。")
+	stoppedMany    = phrase.New("stopped_many", "Stopped. {count} requests will not be answered.", "已停止，共取消 {count} 条请求。")
+	nothingToStop  = phrase.New("nothing_to_stop", "There is nothing to stop.", "当前没有需要停止的内容。")
+	notYoursToStop = phrase.New("not_yours_to_stop",
+		"You have nothing to stop here. Only an admin can stop what others have asked.",
+		"你在这里没有进行中的请求。只有管理员可以停止别人的请求。")
+)
+
+func (s *Set) stop() Command {
+	return Command{Name: "stop", Summary: stopSummary, SkipsLine: true, Run: s.runStop}
+}
+
+// runStop ignores its argument: whoever writes "/stop now" must not be kept waiting.
+func (s *Set) runStop(ctx context.Context, j *turn.Job, _ string) turn.Outcome {
+	stop := j.Lead()
+	return once(ctx, j, func(tx *store.Tx, aside *store.Conversation) string {
+		refused := false
+		may := func(person store.PersonID) bool {
+			allowed := j.Conversation.Group == "" || person == stop.Person || j.IsAdmin()
+			refused = refused || !allowed
+			return allowed
+		}
+		count := stopLine(tx, tx.Conversation(store.Home(aside.ID)), stop.Seq, may)
+		for _, b := range s.background {
+			count += b.Stop(tx, stop, may)
+		}
+		switch {
+		case count > 1:
+			return j.Say(stoppedMany, "count", strconv.Itoa(count))
+		case count == 1:
+			return j.Say(stoppedOne)
+		case refused:
+			return j.Say(notYoursToStop)
+		}
+		return j.Say(nothingToStop)
+	})
+}
+
+// stopLine cancels the turns in line that arrived before a /stop. It spares the commands
+// that need no model: they take no time, and a /new may be just what the user is clearing the way for.
+func stopLine(tx *store.Tx, c *store.Conversation, before int64, may func(store.PersonID) bool) (count int) {
+	for _, seen := range tx.Line(c, lineReach) {
+		if seen.Seq > before || seen.Lane == turn.CommandLane || !may(seen.Person) {
+			continue
+		}
+		t, _ := tx.Turn(seen.ID) // cancelling one turn changes those that ran with it
+		if !t.State.InLine() {
+			continue
+		}
+		for _, later := range tx.Set(t) {
+			if later.Seq > before {
+				later.Lead = 0 // it is answered afresh
+				tx.SaveTurn(later)
+			}
+		}
+		count += len(turn.Cancel(tx, t, turn.ByUser))
+		c.Noticed = false
+	}
+	return count
+}
