@@ -10,7 +10,7 @@ LINTER         := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)/golangci-lint
 # in_modules runs a command in every Go module, and fails if it failed in any.
 in_modules = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: help build test lint fmt dist clean
+.PHONY: help build test bench lint fmt dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,6 +21,10 @@ build: ## Build bin/waypost
 test: ## Run all tests with the race detector; installs Redis, PostgreSQL and Chromium if missing
 	@sh scripts/install-test-tools.sh
 	@export WAYPOST_TEST_REQUIRE_SERVERS=1 CGO_ENABLED=1; $(call in_modules,go test -race -count=1 -timeout 30m ./...)
+
+bench: ## Measure speed and memory beside the baselines; ARGS='-n 1000 cost' runs less, ARGS=-h lists all
+	@sh scripts/install-test-tools.sh
+	@go run -C test/bench . $(ARGS)
 
 lint: $(LINTER) ## Check formatting, and run go vet and golangci-lint
 	@$(call in_modules,$(LINTER) fmt --diff ./... && go vet ./... && $(LINTER) run --allow-parallel-runners ./...)
