@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,10 +31,32 @@ type Session struct {
 
 // SessionDetails is the part of a [Session] that no query looks at.
 type SessionDetails struct {
-	// Prompt is the system prompt, kept so that it is the same on every turn.
-	Prompt string `json:"prompt,omitempty"`
+	// Prompt is the system prompt, kept so that it is the same on every turn. PromptKey stands for what it was made from.
+	Prompt    string `json:"prompt,omitempty"`
+	PromptKey string `json:"prompt_key,omitempty"`
 	// Exchanges is the number that the transcript has had, hidden ones included.
-	Exchanges int64 `json:"exchanges,omitempty"`
+	Exchanges   int64       `json:"exchanges,omitempty"`
+	Compression Compression `json:"compression,omitzero"`
+	// Counted is the size of the last request whose tokens a provider reported.
+	Counted Count `json:"counted,omitzero"`
+}
+
+// Compression says how the older part of a transcript is sent. The exchanges themselves stay as they are.
+type Compression struct {
+	// Summary stands for the exchanges before Edge.
+	Summary string `json:"summary,omitempty"`
+	Edge    int64  `json:"edge,omitempty"`
+	// Shrunk is the first exchange that is sent with its images and whole tool results.
+	Shrunk int64 `json:"shrunk,omitempty"`
+	// Strikes counts the passes in a row that did not help. They stop compression until PausedUntil.
+	Strikes     int       `json:"strikes,omitempty"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+}
+
+// A Count is the tokens of one request, as the gateway estimated and the provider reported them.
+type Count struct {
+	Estimated int `json:"estimated"`
+	Reported  int `json:"reported"`
 }
 
 const selectSessions = `SELECT id, owner, title, holder, updated_at, details FROM sessions `
@@ -106,4 +129,23 @@ func (tx *Tx) AddExchange(s Session, e Exchange) {
 // History returns the exchanges of a session from the nth on, without the hidden ones.
 func (tx *Tx) History(id SessionID, from int64) []Exchange {
 	return list[Exchange](tx, selectExchanges+`WHERE session = $1 AND n >= $2 AND NOT hidden ORDER BY n`, id, from)
+}
+
+// HistoryBefore returns the last few exchanges before the nth, oldest first and without the hidden ones.
+func (tx *Tx) HistoryBefore(id SessionID, n int64, limit int) []Exchange {
+	all := list[Exchange](tx, selectExchanges+`WHERE session = $1 AND n < $2 AND NOT hidden ORDER BY n DESC LIMIT $3`, id, n, limit)
+	slices.Reverse(all)
+	return all
+}
+
+// HideExchange keeps an exchange out of all later requests.
+func (tx *Tx) HideExchange(id SessionID, n int64) {
+	tx.exec(`UPDATE exchanges SET hidden = $3 WHERE session = $1 AND n = $2`, id, n, true)
+}
+
+// ExchangeOf finds what a turn added to a transcript. It uses no index, and is for operators' commands.
+func (tx *Tx) ExchangeOf(t TurnID) (SessionID, Exchange, bool) {
+	id := value[SessionID](tx, `SELECT session FROM exchanges WHERE turn = $1 LIMIT 1`, t)
+	e, ok := one[Exchange](tx, selectExchanges+`WHERE session = $1 AND turn = $2`, id, t)
+	return id, e, ok
 }

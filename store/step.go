@@ -6,12 +6,22 @@ import (
 	"github.com/waypost-gateway/waypost/relay"
 )
 
-// A Step is one finished model response or tool result inside a turn.
+// A Step is one finished model response or tool result inside a turn. The first may
+// be the user's message, where that took work which must not be repeated.
 type Step struct {
 	At      time.Time     `json:"at"`
 	Message relay.Message `json:"message"`
 	// Intent marks the start of a tool with side effects. Message.CallID says which call.
 	Intent bool `json:"intent,omitempty"`
+	// Ends says that no model call follows.
+	Ends bool `json:"ends,omitempty"`
+	// Private marks a result that the other members of a group may not see.
+	Private bool `json:"private,omitempty"`
+	// Note is for the user, and Send is the path of a workspace file. Both go out with the reply.
+	Note string `json:"note,omitempty"`
+	Send string `json:"send,omitempty"`
+	// Instructions were added to the system prompt for this turn.
+	Instructions string `json:"instructions,omitempty"`
 }
 
 func (s *Step) columns() []any { return []any{asJSON{s}} }

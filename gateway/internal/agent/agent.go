@@ -1,93 +1,125 @@
-// Package agent answers a turn with a model and the conversation's history.
+// Package agent answers a turn with a model, its tools and the conversation's history.
 package agent
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 
-	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/mcp"
 	"github.com/waypost-gateway/waypost/gateway/internal/tool"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/gateway/internal/workspace"
 	"github.com/waypost-gateway/waypost/relay"
-	"github.com/waypost-gateway/waypost/store"
 )
-
-var (
-	blocked = phrase.New("blocked",
-		"The model's content filter refused this. Please rephrase it, or start afresh with /new.",
-		"这条消息被模型的内容审核拒绝了。请换个说法，或用 /new 开始新的对话。")
-	truncated = phrase.New("truncated",
-		"(The answer is cut off here. Ask me to go on.)",
-		"（回答在此中断，可以让我继续。）")
-)
-
-// Config is the agent's part of the configuration.
-type Config struct{}
-
-// Default sets the values that hold where the configuration is silent.
-func (c *Config) Default() {}
 
 // An Agent is safe for concurrent use.
 type Agent struct {
-	config atomic.Pointer[Config]
-	tools  []tool.Tool
+	host    *turn.Host
+	config  atomic.Pointer[Config]
+	builtIn []tool.Tool
+	servers *mcp.Pool
+}
+
+// New returns an agent that must be configured before its first turn.
+func New(host *turn.Host) *Agent {
+	return &Agent{host: host, builtIn: append(workspace.Tools(), tool.Clock), servers: mcp.NewPool(host.Log)}
 }
 
 // AddTools adds built-in tools. It is for the start only.
-func (a *Agent) AddTools(tools ...tool.Tool) { a.tools = append(a.tools, tools...) }
-
-// New returns an agent that must be configured before its first turn.
-func New() *Agent { return new(Agent) }
+func (a *Agent) AddTools(tools ...tool.Tool) { a.builtIn = append(a.builtIn, tools...) }
 
 // Configure applies to the turns that start after it.
-func (a *Agent) Configure(c Config) { a.config.Store(&c) }
+func (a *Agent) Configure(c Config) {
+	a.config.Store(&c)
+	a.servers.Configure(c.Servers)
+	for channel := range c.Tools.Channels {
+		if _, ok := a.host.Profile(channel); !ok {
+			a.host.Log.Warn("tools.channels names a channel that does not exist, so its grant applies to nobody", "channel", channel)
+		}
+	}
+}
+
+// Run keeps the MCP servers running until ctx ends.
+func (a *Agent) Run(ctx context.Context) { a.servers.Run(ctx) }
 
 // Chat is the handler of chat turns.
 func (a *Agent) Chat(ctx context.Context, j *turn.Job) turn.Outcome {
-	in, err := readInput(ctx, j)
-	if err != nil {
-		return turn.OutcomeOf(err)
-	}
-	if in.empty() {
-		return turn.Answer(in.apology)
-	}
-	history, err := loadHistory(ctx, j)
-	if err != nil {
-		return turn.OutcomeOf(err)
-	}
-	messages, err := withImages(ctx, j, slices.Concat(history, []relay.Message{in.message}))
-	if err != nil {
-		return turn.OutcomeOf(err)
-	}
-	response, err := j.Complete(ctx, relay.Request{System: j.Profile.Prompt, Messages: messages, OnText: j.ShowText})
-	if f, ok := errors.AsType[*relay.Failure](err); ok && f.Outcome == relay.Blocked {
-		o := turn.Answer(j.Say(blocked))
-		o.Reason = store.Reason(f.Reason)
-		return o
-	} else if err != nil {
-		return turn.OutcomeOf(err)
-	}
-
-	reply := turn.Reply{Markdown: response.Message.Text, Text: in.apology}
-	if response.Truncated {
-		reply.Markdown += "\n\n" + j.Say(truncated)
-	}
-	return turn.Outcome{Event: turn.Answered, Reply: reply, Commit: func(tx *store.Tx, c *store.Conversation) {
-		session := j.Session
-		session.Owner, c.Session = store.Owner(j.Lead().Person), session.ID
-		tx.AddExchange(session, store.Exchange{Turn: j.Lead().ID, Messages: []relay.Message{in.message, response.Message}})
-	}}
+	return outcomeOf(a.Work(ctx, j, Brief{}))
 }
 
-func loadHistory(ctx context.Context, j *turn.Job) (history []relay.Message, err error) {
-	if j.Session.Exchanges == 0 {
-		return nil, nil
+func outcomeOf(r Result, err error) turn.Outcome {
+	if err != nil {
+		return turn.OutcomeOf(err)
 	}
-	exchanges, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) []store.Exchange { return tx.History(j.Session.ID, 0) })
-	for _, e := range exchanges {
-		history = append(history, e.Messages...)
+	return r.Outcome
+}
+
+// A Brief is what sets a turn apart from a chat.
+type Brief struct {
+	// Prompt, if set, is what the model is asked in place of the turn's own message.
+	Prompt string
+	// Instructions follow the system prompt, for this turn only.
+	Instructions string
+	// Tools are offered beside those that the turn's channel and role are granted.
+	Tools []tool.Tool
+}
+
+// An Ending is why the loop ended.
+type Ending int
+
+// The endings.
+const (
+	// Finished: the model gave its answer.
+	Finished Ending = iota
+	// ByTool: a tool ended the turn.
+	ByTool
+	// ByGuardrail: the use of tools led nowhere.
+	ByGuardrail
+	// Blocked: a content policy refused the request.
+	Blocked
+	// TooLong: the request does not fit the model, and cannot be made to.
+	TooLong
+)
+
+// A Result is the end of the loop.
+type Result struct {
+	Ending Ending
+	// Text is the model's last words, after the reply hooks. After a guardrail or a refusal it is the gateway's explanation.
+	Text string
+	// Call is the one that ended the turn, for [ByTool].
+	Call relay.ToolCall
+	// Outcome is what a chat would make of it: a reply with Text and the files that were sent, and a
+	// Commit, never nil, that adds the turn to the job's session. The caller may change or drop either.
+	Outcome turn.Outcome
+}
+
+// Work runs the loop for a job, from the last step that it has recorded. An error is one for [turn.OutcomeOf].
+func (a *Agent) Work(ctx context.Context, j *turn.Job, b Brief) (Result, error) {
+	r := a.newRun(ctx, j, b)
+	if err := r.loadHistory(ctx); err != nil {
+		return Result{}, err
 	}
-	return history, err
+	return r.work(ctx, relay.Message{Text: b.Prompt})
+}
+
+// toolsFor lists the tools of a job in a fixed order, which keeps the prefix of its requests the same.
+func (a *Agent) toolsFor(ctx context.Context, j *turn.Job, grant tool.Grant, extra []tool.Tool) []*tool.Tool {
+	admin := j.IsAdmin()
+	tools := make([]*tool.Tool, 0, len(extra)+len(a.builtIn))
+	offer := func(from []tool.Tool, granted bool) {
+		for i := range from {
+			t := &from[i]
+			if (granted || grant.Allows(t, admin)) && (t.Offered == nil || t.Offered(j)) &&
+				!slices.ContainsFunc(tools, func(other *tool.Tool) bool { return other.Name == t.Name }) {
+				tools = append(tools, t)
+			}
+		}
+	}
+	offer(extra, true)
+	offer(a.builtIn, false)
+	if grant.BeyondBuiltIn(admin) { // nobody else should wait for a server to start
+		offer(a.servers.Tools(ctx), false)
+	}
+	return tools
 }

@@ -5,20 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/gateway/internal/workspace"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// maxDocument is how much of a text document goes into the request.
+// maxDocument is how much of a text document goes into the request, in bytes. The model reads the rest with read_file.
 const maxDocument = 48 << 10
 
 var (
@@ -34,91 +33,159 @@ var (
 	notHeard = phrase.New("voice_not_understood",
 		"I can't listen to that voice message. Please type it.",
 		"我无法识别这条语音，请改用文字。")
+	onlyKept = phrase.New("media_only_kept",
+		"I have saved it as {path}, so I can send it back later. To discuss it, paste its text or send pictures of it.",
+		"文件已保存为 {path}，之后可以让我发回给你。想讨论其中的内容，请粘贴文字或发送截图。")
+	notKept = phrase.New("media_not_kept",
+		"I couldn't save {name}, because your workspace is full. Ask me to delete some files.",
+		"工作区已满，未能保存 {name}。可以让我删除一些文件。")
 	theFile = phrase.New("the_attachment", "the attachment", "这个附件")
 )
 
 // input is what a set of turns says to the model.
 type input struct {
-	message relay.Message
-	// apology tells the user what could not be used.
-	apology string
+	job      *turn.Job
+	readings []reading
+	// speaker is set in a group, and context by a hook.
+	speaker, context string
+	// unrepeatable says that it cannot be made again from the text of the turns alone.
+	unrepeatable bool
 }
 
-func (in input) empty() bool { return in.message.Text == "" && len(in.message.Images) == 0 }
+// A reading is what a text or an attachment comes to.
+type reading struct {
+	text   string
+	images []relay.Image
+	// apology tells the user what could not be used.
+	apology string
+	// file, if it has a blob, goes into the workspace.
+	file store.File
+}
 
-// readInput makes one message of all the turns of a job, with their media.
-func readInput(ctx context.Context, j *turn.Job) (input, error) {
-	in := input{message: relay.Message{Role: relay.User}}
-	var texts, apologies []string
+func (r reading) forModel() bool { return strings.TrimSpace(r.text) != "" || len(r.images) > 0 }
+
+func (in input) empty() bool {
+	return !slices.ContainsFunc(in.readings, func(r reading) bool { return r.forModel() || r.file.Blob != "" })
+}
+
+// step makes one message of the input, and saves its files if it is given a write.
+func (in input) step(tx *store.Tx) store.Step {
+	m := relay.Message{Role: relay.User}
+	var texts, notes []string
+	for _, r := range in.readings {
+		label, note := in.land(tx, r)
+		texts, notes = append(texts, label, r.text), append(notes, paragraphs(r.apology, note))
+		m.Images = append(m.Images, r.images...)
+	}
+	if m.Text = paragraphs(append(texts, in.context)...); in.speaker != "" && !in.empty() {
+		m.Text = fmt.Sprintf("[%s:] %s", in.speaker, m.Text)
+	}
+	return store.Step{Message: m, Note: paragraphs(slices.Compact(notes)...), Ends: !slices.ContainsFunc(in.readings, reading.forModel)}
+}
+
+// land saves a reading's file, and says so to the model and, where it matters, to the user.
+func (in input) land(tx *store.Tx, r reading) (label, note string) {
+	if r.file.Blob == "" {
+		return "", ""
+	}
+	path := ""
+	if tx != nil {
+		if path = workspace.Land(tx, in.job, r.file.Path, r.file.Blob, int(r.file.Size)); path == "" {
+			note = in.job.Say(notKept, "name", r.file.Path)
+		}
+	}
+	switch {
+	case path == "":
+		return fmt.Sprintf("[The user sent the file %q, which is not saved.]", r.file.Path), note
+	case !r.forModel():
+		return fmt.Sprintf("[The user sent the file %q. It is saved, but you cannot read it.]", path), in.job.Say(onlyKept, "path", path)
+	}
+	return fmt.Sprintf("[The user sent the file %q:]", path), ""
+}
+
+// readInput reads all the turns of the job with their media, unless it is given a message.
+func (r *run) readInput(ctx context.Context, given relay.Message) (input, error) {
+	j := r.job
+	if first := (reading{text: given.Text, images: given.Images}); first.forModel() {
+		return input{job: j, readings: []reading{first}, unrepeatable: true}, nil
+	}
+	in := input{job: j, unrepeatable: len(j.Media) > 0}
+	if m := j.Lead().Message; m.Group != "" {
+		in.speaker = cmp.Or(m.Sender.Name, m.Sender.ID)
+	}
 	for _, t := range j.Turns {
-		texts = append(texts, describe(t.Message)...)
+		in.readings = append(in.readings, reading{text: describe(t.Message)})
 		for _, m := range j.Media {
 			if m.Turn != t.ID {
 				continue
 			}
-			r, err := readMedia(ctx, j, m)
+			read, err := readMedia(ctx, j, m)
 			if err != nil {
 				return input{}, err
 			}
-			in.message.Images = append(in.message.Images, r.images...)
-			texts, apologies = append(texts, r.text), append(apologies, r.apology)
+			in.readings = append(in.readings, read)
 		}
-	}
-	in.message.Text, in.apology = paragraphs(texts), paragraphs(slices.Compact(apologies))
-	if m := j.Lead().Message; m.Group != "" && !in.empty() {
-		in.message.Text = fmt.Sprintf("[%s:] %s", cmp.Or(m.Sender.Name, m.Sender.ID), in.message.Text)
 	}
 	return in, nil
 }
 
-func describe(m channels.Message) []string {
+func describe(m channels.Message) string {
 	if m.Event == channels.Edited {
-		return []string{"[The user has edited an earlier message. It now reads:]", m.Context, m.Text}
+		return paragraphs("[The user has edited an earlier message. It now reads:]", m.Context, m.Text)
 	}
-	return []string{m.Context, m.Text}
+	return paragraphs(m.Context, m.Text)
 }
 
-func paragraphs(texts []string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return strings.TrimSpace(s) == "" }), "\n\n")
-}
-
-// A reading is what one attachment comes to.
-type reading struct {
-	text    string
-	images  []relay.Image
-	apology string
+func paragraphs(texts ...string) (all string) {
+	for _, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		if all != "" {
+			all += "\n\n"
+		}
+		all += text
+	}
+	return all
 }
 
 func readMedia(ctx context.Context, j *turn.Job, m store.Media) (reading, error) {
-	name := cmp.Or(m.Attachment.Name, j.Say(theFile))
-	sorry := func(why phrase.Phrase) (reading, error) {
-		return reading{apology: j.Say(why, "name", name, "limit", strconv.Itoa(turn.MaxMedia>>20))}, nil
+	sorry := func(why phrase.Phrase) string {
+		return j.Say(why, "name", cmp.Or(m.Attachment.Name, j.Say(theFile)), "limit", strconv.Itoa(turn.MaxMedia>>20))
 	}
 	if m.Failure == channels.TooLarge {
-		return sorry(tooLarge)
+		return reading{apology: sorry(tooLarge)}, nil
 	}
-	data, err := loadBlob(ctx, j, m.Blob)
+	data, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) []byte {
+		data, _ := tx.Blob(m.Blob)
+		return data
+	})
 	switch {
 	case err != nil:
 		return reading{}, err
 	case m.Blob == "" || data == nil && m.Attachment.Size > 0:
-		return sorry(notFetched)
+		return reading{apology: sorry(notFetched)}, nil
 	case m.Attachment.Kind == channels.Voice:
 		return transcribe(ctx, j, m.Attachment, data)
 	}
-	switch mime := http.DetectContentType(data); mime {
-	case "image/jpeg", "image/png", "image/gif", "image/webp":
-		return reading{images: []relay.Image{{MIME: mime, Ref: string(m.Blob)}}}, nil
+	r := reading{file: store.File{Path: cmp.Or(m.Attachment.Name, string(m.Attachment.Kind)), Blob: m.Blob, Size: int64(len(data))}}
+	switch mime := workspace.ImageType(data); {
+	case mime != "":
+		r.images = []relay.Image{{MIME: mime, Ref: string(m.Blob)}}
+		r.file.Path = cmp.Or(m.Attachment.Name, imageName(mime))
+	case workspace.IsText(data):
+		// As many bytes as the window has tokens fill a third of it at most, and the files of a burst share that.
+		limit := min(maxDocument, cmp.Or(j.Host.Relay.Window(j.Providers()), maxDocument)) / len(j.Media)
+		if r.text = workspace.Page(string(data), 0, limit); !r.forModel() {
+			r.text = "[It is empty.]"
+		}
+	default:
+		r.apology = sorry(unreadable)
 	}
-	if !utf8.Valid(data) || slices.Contains(data, 0) {
-		return sorry(unreadable)
-	}
-	text := fmt.Sprintf("[The user sent the file %q:]\n%s", m.Attachment.Name, strings.ToValidUTF8(string(data[:min(len(data), maxDocument)]), ""))
-	if len(data) > maxDocument {
-		text += fmt.Sprintf("\n[These are the first %d of its %d bytes.]", maxDocument, len(data))
-	}
-	return reading{text: text}, nil
+	return r, nil
 }
+
+func imageName(mime string) string { return "image." + strings.TrimPrefix(mime, "image/") }
 
 // transcribe makes the turn wait behind a wall, and apologises for any other failure.
 func transcribe(ctx context.Context, j *turn.Job, a channels.Attachment, data []byte) (reading, error) {
@@ -133,30 +200,4 @@ func transcribe(ctx context.Context, j *turn.Job, a channels.Attachment, data []
 		return reading{apology: j.Say(notHeard)}, nil
 	}
 	return reading{text: "[Voice message:] " + text}, nil
-}
-
-func loadBlob(ctx context.Context, j *turn.Job, id store.BlobID) ([]byte, error) {
-	return store.Get(ctx, j.Host.Store, func(tx *store.Tx) []byte {
-		data, _ := tx.Blob(id)
-		return data
-	})
-}
-
-// withImages fills in the content of the images in messages, leaving out those that retention has removed.
-func withImages(ctx context.Context, j *turn.Job, messages []relay.Message) ([]relay.Message, error) {
-	for i, m := range messages {
-		messages[i].Images = nil
-		for _, image := range m.Images {
-			var err error
-			if image.Data, err = loadBlob(ctx, j, store.BlobID(image.Ref)); err != nil {
-				return nil, err
-			}
-			if image.Data == nil {
-				messages[i].Text += "\n[An image was here.]"
-			} else {
-				messages[i].Images = append(messages[i].Images, image)
-			}
-		}
-	}
-	return messages, nil
 }

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/history"
+	"github.com/waypost-gateway/waypost/gateway/internal/hook"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// maxOverflows is how often one request is made smaller after a provider has found it too large.
+const maxOverflows = 4
+
+// ask gets the model's next response. It returns a [relay.Compress] failure only once nothing more can be done about it.
+func (r *run) ask(ctx context.Context) (relay.Response, error) {
+	var overflow *relay.Failure
+	refusedSize := 0
+	for range maxOverflows + 1 {
+		request, err := r.fit(ctx)
+		if err != nil {
+			return relay.Response{}, err
+		}
+		size := sizeOf(request)
+		if overflow != nil && size >= refusedSize {
+			continue // a summary that failed may succeed, but the same request will not
+		}
+		if err := fillImages(ctx, r.job, request.Messages); err != nil {
+			return relay.Response{}, err
+		}
+		request.OnText = r.job.ShowText
+		response, err := r.complete(ctx, request)
+		f, failed := errors.AsType[*relay.Failure](err)
+		if !failed || f.Outcome != relay.Compress {
+			if response.Usage.Input > 0 {
+				r.session.Counted = store.Count{Estimated: size, Reported: response.Usage.Input}
+			}
+			return response, err
+		}
+		overflow, refusedSize = f, size
+		r.learn(f, size)
+	}
+	return relay.Response{}, overflow
+}
+
+// learn lowers the limits, for this turn only. The relay remembers what a provider has stated, for as long as that holds.
+func (r *run) learn(f *relay.Failure, size int) {
+	if f.Reason == relay.PayloadTooLarge { // images take far more bytes than tokens
+		before := r.history.Size()
+		if r.history.ShrinkAllBut(0); r.history.Size() < before {
+			return
+		}
+	}
+	r.window, r.ceiling = cmp.Or(f.ContextLimit, r.window), size
+}
+
+// windowAt returns the size of the largest request in estimated tokens, or zero if that is not known.
+func (r *run) windowAt(scale history.Scale) int {
+	window := scale.Of(cmp.Or(r.window, r.job.Host.Relay.Window(r.job.Providers())))
+	if known := r.ceiling * 9 / 10; known > 0 && (window == 0 || known < window) {
+		return known
+	}
+	return window
+}
+
+// fit returns the next request, compressing the history first if it is over its budget or crowds the window.
+func (r *run) fit(ctx context.Context) (relay.Request, error) {
+	request := r.preamble()
+	past, present := r.history.Messages(), r.messages
+	fixed, pastSize := sizeOf(request), history.Size(past)
+	scale := history.ScaleAt(fixed+pastSize+history.Size(present), r.session.Counted)
+	room, hard := scale.Of(r.config.HistoryTokens), false
+	if window := r.windowAt(scale); window > 0 {
+		usable := window*3/4 - fixed // the rest is for the answer
+		present = history.Squeeze(present, max(usable-pastSize, usable/2))
+		// If the turn alone is too large, nothing would be gained for what a summary loses.
+		if left := max(usable-history.Size(present), (window-fixed-history.Size(present))/2); left > 0 && left < room {
+			room, hard = left, true
+		}
+	}
+	if pastSize > room {
+		gaveUp := r.history.GaveUp()
+		if err := r.compressor(scale).Fit(ctx, &r.history, room, hard, r.job.Now); err != nil {
+			return request, err
+		}
+		if !gaveUp && r.history.GaveUp() {
+			r.notes = append(r.notes, r.job.Say(cannotShorten))
+		}
+		past = r.history.Messages()
+	}
+	request.Messages = append(past, present...)
+	return request, nil
+}
+
+// preamble is a request without its messages.
+func (r *run) preamble() relay.Request {
+	request := relay.Request{System: paragraphs(r.session.Prompt, r.instructions), Tools: make([]relay.Tool, len(r.tools))}
+	for i, t := range r.tools {
+		request.Tools[i] = t.Tool
+	}
+	return request
+}
+
+func sizeOf(r relay.Request) int {
+	size := history.Tokens(r.System) + history.Size(r.Messages)
+	for _, t := range r.Tools {
+		size += (len(t.Name) + len(t.Description) + len(t.Parameters)) / 3 // a schema is mostly punctuation
+	}
+	return size
+}
+
+func (r *run) compressor(scale history.Scale) history.Compressor {
+	return history.Compressor{
+		Window: r.windowAt(scale),
+		Complete: func(ctx context.Context, request relay.Request) (relay.Response, error) {
+			response, err := r.complete(ctx, request)
+			response.Message.Text = r.job.Host.Redact(response.Message.Text)
+			return response, err
+		},
+		Save: func(ctx context.Context, c store.Compression) error {
+			r.session.Compression = c
+			return r.job.Write(ctx, func(tx *store.Tx, _ *store.Conversation) { tx.SaveSession(r.session) })
+		},
+	}
+}
+
+// complete is [turn.Job.Complete] with the hooks around each attempt.
+func (r *run) complete(ctx context.Context, request relay.Request) (relay.Response, error) {
+	observer := func(e hook.Event) func(relay.Attempt) {
+		if !r.config.Hooks.Has(e) {
+			return nil
+		}
+		return func(a relay.Attempt) {
+			r.config.Hooks.Run(ctx, r.job, e, hook.Subject{Request: hook.Request{
+				Provider: a.Provider, Model: a.Model, Status: a.Status, Reason: string(a.Reason),
+				Milliseconds: a.Took.Milliseconds(), InputTokens: a.Usage.Input, OutputTokens: a.Usage.Output,
+			}})
+		}
+	}
+	request.BeforeAttempt, request.OnAttempt = observer(hook.BeforeRequest), observer(hook.AfterRequest)
+	return r.job.Complete(ctx, request)
+}
+
+// fillImages gives the images in messages their content, leaving out those that retention has removed.
+func fillImages(ctx context.Context, j *turn.Job, messages []relay.Message) error {
+	if !slices.ContainsFunc(messages, func(m relay.Message) bool { return len(m.Images) > 0 }) {
+		return nil
+	}
+	return j.Host.Store.Read(ctx, func(tx *store.Tx) error {
+		for i, m := range messages {
+			messages[i].Images = nil
+			for _, image := range m.Images {
+				if image.Data, _ = tx.Blob(store.BlobID(image.Ref)); image.Data == nil {
+					messages[i].Text += history.ImageGone
+				} else {
+					messages[i].Images = append(messages[i].Images, image)
+				}
+			}
+		}
+		return nil
+	})
+}

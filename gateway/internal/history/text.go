@@ -1,0 +1,82 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/waypost-gateway/waypost/relay"
+)
+
+const (
+	imageTokens = 1600
+	// envelopeTokens is what a role, an id and their punctuation cost.
+	envelopeTokens = 8
+	headlineRunes  = 40
+)
+
+// Tokens estimates a text: four ASCII characters make a token, and any other character, such as a Chinese one, is one.
+func Tokens[Text ~string | ~[]byte](text Text) int {
+	quarters := 0
+	for i := range len(text) {
+		switch b := text[i]; {
+		case b < utf8.RuneSelf:
+			quarters++
+		case utf8.RuneStart(b):
+			quarters += 4
+		}
+	}
+	return (quarters + 3) / 4
+}
+
+// Size estimates messages in tokens.
+func Size(messages []relay.Message) (tokens int) {
+	for _, m := range messages {
+		tokens += envelopeTokens + Tokens(m.Text) + imageTokens*len(m.Images)
+		for _, c := range m.Calls {
+			tokens += envelopeTokens + Tokens(c.Name) + Tokens(c.Arguments)
+		}
+		if m.Reasoning != nil {
+			tokens += Tokens(m.Reasoning.State)
+		}
+	}
+	return tokens
+}
+
+// Head returns as much of the start of a text as fits in limit bytes, in whole characters.
+func Head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+// Clip keeps about limit bytes from both ends of a text, and says how much it left out.
+func Clip(text string, limit int) string {
+	const noteBytes = 40
+	if len(text) <= limit+noteBytes {
+		return text
+	}
+	head := Head(text, limit*2/3)
+	tail := text[len(Head(text, len(text)-limit/3)):]
+	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail)
+}
+
+// Headline is the start of a text as one short line, without invisible characters.
+func Headline(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || unicode.IsSpace(r) {
+			return r
+		}
+		return -1
+	}, Head(strings.TrimSpace(text), 1<<10))
+	line := []rune(strings.Join(strings.Fields(visible), " "))
+	if len(line) > headlineRunes {
+		return strings.TrimSpace(string(line[:headlineRunes])) + "…"
+	}
+	return string(line)
+}

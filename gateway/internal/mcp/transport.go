@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/process"
+)
+
+const (
+	maxMessage = 16 << 20
+	maxErrors  = 1 << 10
+)
+
+// dial returns a transport that breaks when ctx ends. After that, hangUp releases it and returns the server's last words.
+func (s *server) dial(ctx context.Context) (_ sdk.Transport, hangUp func() string, _ error) {
+	if s.URL != "" {
+		rt := &roundTripper{life: ctx, headers: s.Headers, next: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+		client := &http.Client{Transport: rt, CheckRedirect: sameOrigin}
+		return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, MaxEventSize: maxMessage},
+			func() string { rt.next.CloseIdleConnections(); return "" }, nil
+	}
+	ctx, kill := context.WithCancel(ctx)
+	cmd, stderr := s.Program.Prepare(ctx), &process.Tail{Limit: maxErrors}
+	cmd.Stderr = stderr
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		kill()
+		return nil, nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		kill()
+		return nil, nil, err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- process.Wait(cmd) }() // this closes the pipes, even if a child still holds them
+	return &sdk.IOTransport{Reader: out, Writer: in, MaxLineLength: maxMessage}, func() string {
+		kill()
+		exit := <-exited
+		return fmt.Sprintf(" (%v; standard error: %q)", exit, strings.TrimSpace(stderr.String()))
+	}, nil
+}
+
+// sameOrigin keeps the configured headers from reaching another server.
+func sameOrigin(req *http.Request, via []*http.Request) error {
+	if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme || len(via) > 5 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// roundTripper adds the configured headers, and bounds what the library does not.
+type roundTripper struct {
+	life    context.Context
+	headers map[string]string
+	next    *http.Transport
+}
+
+func (rt *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(req.Context())
+	unhook := context.AfterFunc(rt.life, cancel)
+	req = req.Clone(ctx)
+	for name, value := range rt.headers {
+		req.Header.Set(name, value)
+	}
+	resp, err := rt.next.RoundTrip(req)
+	release := func() { unhook(); cancel() }
+	if err != nil {
+		release()
+		return nil, err
+	}
+	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+	}
+	resp.Body = body{resp.Body, release}
+	return resp, nil
+}
+
+type body struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b body) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}

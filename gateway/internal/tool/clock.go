@@ -1,0 +1,21 @@
+package tool
+
+import (
+	"context"
+	"strings"
+	"time"
+	_ "time/tzdata" // the container image has no zones of its own
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+)
+
+// Clock tells the time, which the system prompt leaves out.
+var Clock = New("current_time", "Get the date and time.",
+	`{"type":"object","properties":{"timezone":{"type":"string","description":"Such as Asia/Shanghai; UTC if left out"}}}`,
+	ReadOnly, func(_ context.Context, _ *turn.Job, a struct{ Timezone string }) Result {
+		zone, err := time.LoadLocation(strings.TrimSpace(a.Timezone))
+		if err != nil {
+			return Fail("There is no time zone %q. Use an IANA name, such as Asia/Shanghai.", a.Timezone)
+		}
+		return Say("%s (%s)", time.Now().In(zone).Format("Monday 2006-01-02T15:04:05Z07:00"), zone)
+	})

@@ -1,0 +1,48 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/relay"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+// rebuildTimeout leaves time to search a large store for the turn's transcript.
+const rebuildTimeout = 5 * time.Minute
+
+// RequestOf rebuilds the last request of a stored turn, with the providers that the turn would try.
+// It changes nothing and runs no tool, though it starts the MCP servers to learn their tools.
+// The options may be those of a gateway that is running.
+func RequestOf(ctx context.Context, o Options, id store.TurnID) (relay.Request, error) {
+	g := New(ctx, o)
+	ctx, cancel := context.WithTimeout(ctx, rebuildTimeout)
+	var servers sync.WaitGroup
+	defer servers.Wait()
+	defer cancel()
+
+	job := &turn.Job{Host: g.host}
+	err := g.store.Read(ctx, func(tx *store.Tx) error {
+		t, found := tx.Turn(id)
+		if !found {
+			return fmt.Errorf("there is no turn %q in the store", id)
+		}
+		job.Turns, job.Now, job.Conversation = tx.Set(t), tx.Now(), tx.Conversation(t.Conversation)
+		job.Conversation.ConversationDetails = tx.Conversation(store.Home(t.Conversation)).ConversationDetails
+		job.Steps, job.Media = tx.Steps(job.Lead()), mediaOf(tx, job.Turns)
+		if job.Profile, found = g.host.Profile(job.Conversation.Channel); !found {
+			return fmt.Errorf("the turn's channel %q is not in the configuration", job.Conversation.Channel)
+		}
+		return nil
+	})
+	if err != nil {
+		return relay.Request{}, err
+	}
+	servers.Go(func() { g.features.agent.Run(ctx) })
+	request, err := g.features.agent.LastRequest(ctx, job)
+	request.Providers = job.Providers()
+	return request, err
+}
