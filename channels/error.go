@@ -3,6 +3,7 @@ package channels
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -45,6 +46,13 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Detail }
+
+// For returns the error with a channel's name in its fix.
+func (e *Error) For(channel string) *Error {
+	named := *e
+	named.Fix = strings.ReplaceAll(e.Fix, "CHANNEL", channel)
+	return &named
+}
 
 // Errorf returns an error of the given kind.
 func Errorf(kind ErrorKind, format string, args ...any) *Error {

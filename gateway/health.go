@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -33,7 +32,7 @@ func (h *health) report(ctx context.Context, channel string, d store.Direction, 
 	a := store.Ailment{Channel: channel, Direction: d}
 	if err != nil {
 		e := channels.AsError(err)
-		a.Kind, a.Detail, a.Fix = e.Kind, h.host.Redact(e.Detail), strings.ReplaceAll(e.Fix, "CHANNEL", channel)
+		a.Kind, a.Detail, a.Fix = e.Kind, h.host.Redact(e.Detail), e.For(channel).Fix
 	}
 	a, changed := h.swap(a)
 	if !changed {

@@ -75,7 +75,10 @@ func (d *checkup) run(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			return adapter.Check(ctx)
+			if err = adapter.Check(ctx); err != nil {
+				return channels.AsError(err).For(ch.Name)
+			}
+			return nil
 		})
 	}
 	return d.diagnoseProviders(ctx, db)

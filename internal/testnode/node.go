@@ -51,15 +51,15 @@ func (r *Rig) Start() *Node {
 	n.API = n.Admin()
 	n.API.Dial = r.network.dial
 
-	ended := make(chan error)
-	go func() { ended <- n.Run(ctx) }()
-	n.stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if err := n.Run(ctx); err != nil {
 			r.t.Errorf("the node ended with: %v", err)
 		}
 		n.cable.cut()
-	})
+	}()
+	n.stop = func() { cancel(); <-ended }
 	r.t.Cleanup(func() {
 		n.Stop()
 		if r.t.Failed() {
