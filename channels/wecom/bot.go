@@ -36,6 +36,8 @@ type bot struct {
 
 	link    atomic.Pointer[link]
 	streams openStreams
+	// inDoubt has the keys of parts whose streams may have been finished.
+	inDoubt tencent.Recent[bool]
 }
 
 // A link is the subscribed socket, or the reason why there is none.

@@ -31,7 +31,8 @@ func (b *bot) Send(ctx context.Context, out channels.Outgoing) error {
 	if requestID, ok := strings.CutPrefix(out.Question, welcomePrefix); ok && out.Part.File == nil {
 		return welcome(ctx, s, requestID, out, text)
 	}
-	if out.Part.File == nil && !out.Late && canStream(out) {
+	// The wait for a lost acknowledgement is enough to make a part late.
+	if out.Part.File == nil && (!out.Late || b.inDoubt.Get(out.Key)) && canStream(out) {
 		if err := b.finishStream(ctx, s, out, text); !needsOtherWay(err) {
 			return err
 		}

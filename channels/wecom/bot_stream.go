@@ -96,8 +96,12 @@ func (b *bot) Preview(ctx context.Context, out channels.Outgoing) (channels.Prev
 func (b *bot) finishStream(ctx context.Context, s *socket, out channels.Outgoing, text string) error {
 	st := streamOf(out)
 	err := st.write(ctx, s, text, true)
-	if err == nil || tencent.KindOf(err) == channels.FateUnknown {
+	doubt := tencent.KindOf(err) == channels.FateUnknown
+	if err == nil || doubt {
 		b.streams.forget(st.id) // the bubble may hold the answer, which nothing must overwrite
+	}
+	if doubt {
+		b.inDoubt.Put(out.Key, true)
 	}
 	return err
 }
