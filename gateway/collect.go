@@ -82,7 +82,7 @@ func (d *delivery) claimOne(tx *store.Tx) *shipment {
 		return nil
 	}
 	shown := pending[0]
-	if c.Beckoned = false; len(pending) > 1 || len(shown.Rest) > 0 || c.Busy() {
+	if c.Beckoned = false; moreFollows(tx, c, pending) {
 		shown = beckon(d.channel.profile(), c, shown)
 	}
 	return &shipment{part: pending[0], out: outgoing(c, shown, tx.Now())}

@@ -42,6 +42,19 @@ func isObsolete(pending []store.Part, room int, now time.Time, maxWait time.Dura
 	}
 }
 
+// moreFollows reports whether the user is owed something after the first of the pending parts.
+func moreFollows(tx *store.Tx, c *store.Conversation, pending []store.Part) bool {
+	p := pending[0]
+	if len(pending) > 1 || len(p.Rest) > 0 || c.Busy() && len(tx.Line(c, 1)) > 0 {
+		return true
+	}
+	if p.Kind != store.Notice {
+		return false
+	}
+	t, ok := tx.Turn(p.Turn)
+	return ok && t.State == store.Stuck // the notice promises an answer
+}
+
 // beckon adds to the last text that can go out the hint on how to get what follows it.
 func beckon(p *turn.Profile, c *store.Conversation, part store.Part) store.Part {
 	c.Beckoned = true
