@@ -39,7 +39,7 @@ func (r *receiver) RoundTrip(req *http.Request) (*http.Response, error) {
 var redisDown = bulletin{"a", epoch, []alert{{trouble: trouble{Name: queueDown, Detail: "<!here>\n拒绝", Fix: "Mend it."}, Since: epoch}}}
 
 func TestEachReceiverGetsItsOwnForm(t *testing.T) {
-	const text = `"waypost a, 2027-01-04 00:00 UTC\n\n[ALERT] Redis is down.\n‹!here› 拒绝\nFix: Mend it."`
+	const text = `"waypost a, 2027-01-04 00:00 UTC\n\n[ALERT] Redis is down.\n‹!here> 拒绝\nFix: Mend it."`
 	for path, want := range map[string]string{
 		"/cgi-bin/webhook/send?key=K": `{"msgtype":"text","text":{"content":` + text + `}}`,
 		"/robot/send?access_token=K":  `{"msgtype":"text","text":{"content":` + text + `}}`,

@@ -56,8 +56,8 @@ func (b bulletin) text(say voice) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// quote makes one short line of what a provider or a platform has said. In
-// angle brackets, Slack and Feishu would find mentions and links.
+// quote makes one short line of what a provider or a platform has said. After an
+// angle bracket, Slack and Feishu would find a mention or a link.
 func quote(detail string) string {
-	return fmt.Sprintf("%.300s", strings.NewReplacer("<", "‹", ">", "›").Replace(strings.Join(strings.Fields(detail), " ")))
+	return fmt.Sprintf("%.300s", strings.ReplaceAll(strings.Join(strings.Fields(detail), " "), "<", "‹"))
 }
