@@ -27,6 +27,7 @@ func openOffice(r *rig) office {
 	})
 	o.node = o.Start()
 	o.app.SetCallback(simtencent.Callback{URL: o.node.URL() + "/callbacks/work", Client: o.Client()})
+	r.Ask(r.Telegram.Private(1), "are you up?")
 	return o
 }
 
@@ -35,6 +36,7 @@ func (o office) readiness() int {
 	if err != nil {
 		return 0
 	}
+	resp.Body.Close()
 	return resp.StatusCode
 }
 
