@@ -18,7 +18,7 @@ const (
 	codeLasts  = 10 * time.Minute
 	// A person may try maxMisses wrong codes in missesLast.
 	maxMisses  = 5
-	missesLast = time.Hour
+	missesLast = codeLasts
 )
 
 // Config is the commands' part of the configuration.
