@@ -53,9 +53,12 @@ func TestChatQueryExitsWithWhatBecameOfTheMessage(t *testing.T) {
 		if got, failure, code := chatWith(t, n, api.ChatRequest{}, "walled", ""); got != "" || code != exitWall || !strings.Contains(failure, "is saved") {
 			t.Errorf("behind a wall it printed %q and %q, and exited with %d", got, failure, code)
 		}
+		if _, _, code := chatWith(t, n, api.ChatRequest{Continue: true}, "/title late", ""); code != exitWall {
+			t.Errorf("a command behind that message exited with %d", code)
+		}
 		r.Providers((*simprovider.Provider).Lift)
-		n.Await(2, "state=done")
-		if got, _, _ := chatWith(t, n, api.ChatRequest{Continue: true}, "", ""); !strings.HasPrefix(got, "> walled\n") || !strings.HasSuffix(got, "You said: walled\n") {
+		n.Await(3, "state=done")
+		if got, _, _ := chatWith(t, n, api.ChatRequest{Continue: true}, "", ""); !strings.HasPrefix(got, "> walled\n") || !strings.Contains(got, "You said: walled\n") {
 			t.Errorf("--continue printed %q", got)
 		}
 

@@ -17,7 +17,8 @@ func (u user) code() string { return linkCommand.FindString(u.ask("/link", "Give
 func secondChannel(t *testing.T, r *testnode.Rig) (privateChat func(id int64) user) {
 	platform := simtelegram.New(simtelegram.Token)
 	t.Cleanup(platform.Close)
-	r.AddChannel(testnode.Object{"name": "other", "type": "telegram", "token": simtelegram.Token, "api_url": r.Serve(platform)})
+	r.AddChannel(testnode.Object{"name": "other", "type": "telegram", "token": simtelegram.Token, "api_url": r.Serve(platform), "send_rate": 1000})
+	r.Channel["send_rate"] = 1000
 	r.Config["link_channels"] = []string{"tg", "other"}
 	return func(id int64) user { return user{platform.Private(id), t, r} }
 }
@@ -95,11 +96,12 @@ func TestWrongCodesLockAPersonOutForAWhile(t *testing.T) {
 }
 
 func TestLinksFormNoChainsAndTheFirstAccountCanEndThemAll(t *testing.T) {
-	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+	test := func(t *testing.T, r *testnode.Rig) {
+		r.Config["admin"] = testnode.Object{"token": "one-token-for-all-the-nodes"}
 		hangOn(r, "slow")
 		elsewhere := secondChannel(t, r)
 		first, second, third, outsider := private(t, r, 1), elsewhere(2), private(t, r, 3), elsewhere(4)
-		n := r.Start()
+		r.Start()
 		first.ask("/new harbour")
 		first.ask("the tide is at nine")
 		link(first, second)
@@ -113,8 +115,8 @@ func TestLinksFormNoChainsAndTheFirstAccountCanEndThemAll(t *testing.T) {
 		first.ask("a note")
 		second.ask("/resume harbour", "tide")
 		second.Say("slow")
-		n.Await(1, "state=running")
 
+		testnode.Eventually(func() bool { calls := r.Primary.Calls(); return calls[len(calls)-1].Contains("slow") })
 		hangOn(r, "nothing")
 		first.ask("/unlink", "stay with this one")
 		r.Sees(second.Chat, "You said: slow")
@@ -124,5 +126,7 @@ func TestLinksFormNoChainsAndTheFirstAccountCanEndThemAll(t *testing.T) {
 			u.ask("/resume harbour", "can't find")
 		}
 		first.remembers("a note", true)
-	})
+	}
+	t.Run("embedded", func(t *testing.T) { testnode.Run(t, test) })
+	t.Run("cluster", func(t *testing.T) { test(t, testnode.NewCluster(t)) })
 }

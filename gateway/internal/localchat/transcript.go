@@ -26,25 +26,32 @@ func (h *Hub) Transcript(ctx context.Context, c Chat) (api.Transcript, error) {
 		turns = slices.DeleteFunc(turns, turn.Unattended)
 		slices.SortFunc(turns, func(a, b store.Turn) int { return cmp.Compare(a.Seq, b.Seq) })
 
-		var said, sent []api.ChatEntry
-		for _, t := range turns {
-			said = append(said, entryOfTurn(t, walled))
-		}
+		var sent []api.ChatEntry
 		for _, p := range slices.Backward(tx.RecentParts(id, maxEntries)) {
 			sent = append(sent, entryOfPart(p, turns, markup))
 		}
-		entries := interleave(said, sent)
+		entries := interleave(entriesOfTurns(turns, walled), sent)
 		preview, _ := tx.Preview(id)
 		return api.Transcript{Entries: entries[max(len(entries)-maxEntries, 0):], Preview: textOf(preview.Body, markup)}
 	})
 }
 
-func entryOfTurn(t store.Turn, wallStands bool) api.ChatEntry {
-	return api.ChatEntry{
-		ID: t.Message.ID, Kind: api.EntryMessage, At: t.ReceivedAt, Turn: string(t.ID), ChatText: api.ChatText{Text: t.Message.Text},
-		State: string(t.State), Reason: string(t.Reason), Advice: turn.Advice(t.Reason),
-		Walled: t.State == store.Waiting && turn.NeedsModel(t) && (wallStands || t.Failures+t.Crashes == 0),
+func entriesOfTurns(turns []store.Turn, wallStands bool) (entries []api.ChatEntry) {
+	var wall store.Reason // once one turn waits for it, so do all behind it
+	for _, t := range turns {
+		if t.State == store.Waiting && turn.NeedsModel(t) && (wallStands || t.Failures+t.Crashes == 0) {
+			wall = t.Reason
+		}
+		walled := wall != "" && (t.State == store.Queued || t.State == store.Waiting) && t.Conversation == store.Home(t.Conversation)
+		if walled {
+			t.Reason = wall
+		}
+		entries = append(entries, api.ChatEntry{
+			ID: t.Message.ID, Kind: api.EntryMessage, At: t.ReceivedAt, Turn: string(t.ID), ChatText: api.ChatText{Text: t.Message.Text},
+			State: string(t.State), Reason: string(t.Reason), Advice: turn.Advice(t.Reason), Walled: walled,
+		})
 	}
+	return entries
 }
 
 func entryOfPart(p store.Part, turns []store.Turn, markup channels.Markup) api.ChatEntry {
