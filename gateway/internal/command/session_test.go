@@ -72,7 +72,7 @@ func TestHelpAndTheMenuListEveryCommandAndEachReplies(t *testing.T) {
 		}
 		u.ask("/sessions 3", "Usage: /sessions")
 		u.ask("/help resume", "Usage: /resume [NAME | ID]")
-		u.ask("/halp", "/help")
+		u.ask("/weather", "/help")
 		u.ask("/usr/bin/env fails, why?", "You said")
 	})
 }
