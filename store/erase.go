@@ -133,6 +133,7 @@ func (e *erasure) turnInGroup(tx *Tx, t Turn) {
 	if home := tx.Conversation(Home(t.Conversation)); home.Group != "" {
 		group := tx.OwnerOf(home, t.Person)
 		tx.exec(`DELETE FROM exchanges WHERE session IN (SELECT id FROM sessions WHERE owner = $1) AND turn = $2`, group, t.ID)
+		tx.exec(`DELETE FROM previews WHERE conversation = $1 AND turn = $2`, home.ID, t.ID)
 		tx.exec(`UPDATE checkpoints SET label = '' WHERE owner = $1 AND turn = $2`, group, t.ID)
 	}
 	e.turns(tx, []Turn{t})
@@ -140,13 +141,17 @@ func (e *erasure) turnInGroup(tx *Tx, t Turn) {
 
 // turns cancels and removes turns of one conversation, which is locked.
 func (e *erasure) turns(tx *Tx, turns []Turn) {
+	args := []any{Home(turns[0].Conversation)}
 	for _, seen := range turns {
 		if t, ok := tx.Turn(seen.ID); ok && !t.State.Final() {
 			e.cancel(tx, t)
 		}
-		tx.noteBlobs(e.blobs, `SELECT blob FROM media WHERE turn = $1 UNION ALL SELECT details FROM steps WHERE turn = $2
-			UNION ALL SELECT details FROM parts WHERE conversation = $3 AND turn = $1`, seen.ID, seen.Seq, Home(seen.Conversation))
+		args = append(args, seen.ID)
 	}
+	ids := marks(2, len(turns))
+	tx.noteBlobs(e.blobs, `SELECT details FROM parts WHERE conversation = $1 AND turn IN `+ids+`
+		UNION ALL SELECT details FROM steps WHERE turn IN (SELECT seq FROM turns WHERE id IN `+ids+`)
+		UNION ALL SELECT blob FROM media WHERE turn IN `+ids, args...)
 	tx.stripTurns(turns)
 	for _, t := range turns {
 		if tx.now.Sub(t.ReceivedAt) > RedeliveryTime {
