@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
 	"maps"
@@ -53,7 +54,7 @@ func (g *Guard) Check(r *http.Request, token string) (status int) {
 	got := sha256.Sum256([]byte(token))
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	from := g.keyFor(addressOf(r))
+	from := g.keyFor(AddressOf(r))
 	who, known := g.guessers[from]
 	switch {
 	case known && who.allowance.Tokens() < 1:
@@ -82,6 +83,13 @@ func (g *Guard) keyFor(address string) string {
 	return ""
 }
 
+// Bind derives a key from a secret and the token, so that a new token voids what the old one signed.
+func (g *Guard) Bind(secret []byte) []byte {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write(g.want[:])
+	return mac.Sum(nil)
+}
+
 // Bearer lets through the requests that carry the token.
 func (g *Guard) Bearer(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -102,8 +110,8 @@ func (g *Guard) Bearer(next http.Handler) http.Handler {
 	})
 }
 
-// addressOf trusts no header, since a guesser could write any.
-func addressOf(r *http.Request) string {
+// AddressOf is where a request came from. It trusts no header, since a guesser could write any.
+func AddressOf(r *http.Request) string {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
 	return host
 }

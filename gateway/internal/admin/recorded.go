@@ -27,7 +27,7 @@ func Recorded(desk operate.Desk, via func(*http.Request) string) func(http.Handl
 			if verb == "" {
 				return // no route took it
 			}
-			record.Via, record.From, record.Verb, record.Target = via(r), addressOf(r), verb, cmp.Or(record.Target, target)
+			record.Via, record.From, record.Verb, record.Target = via(r), AddressOf(r), verb, cmp.Or(record.Target, target)
 			if response.Status() >= http.StatusBadRequest {
 				record.Error = cmp.Or(record.Error, http.StatusText(response.Status()))
 			}

@@ -12,6 +12,8 @@ import (
 type Desk struct {
 	*turn.Host
 	Logins *Logins
+	// BuiltIn names the channels that no configuration made.
+	BuiltIn []string
 }
 
 // A Refusal is an action that cannot be done as it was asked.

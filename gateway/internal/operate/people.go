@@ -94,3 +94,10 @@ func viewPerson(tx *store.Tx, p store.Person) api.Person {
 		TokensToday: today.Input + today.Output, TokensMonth: month.Input + month.Output,
 	}
 }
+
+// Person lists the one person with an id, or nobody.
+func (d Desk) Person(ctx context.Context, id store.PersonID) (api.People, error) {
+	return store.Get(ctx, d.Store, func(tx *store.Tx) api.People {
+		return viewPeople(tx, slices.DeleteFunc([]store.Person{tx.Person(id)}, func(p store.Person) bool { return p == store.Person{ID: id} }))
+	})
+}

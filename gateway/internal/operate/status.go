@@ -2,6 +2,7 @@ package operate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/waypost-gateway/waypost/channels"
@@ -69,7 +70,7 @@ func (d Desk) channels(tx *store.Tx, open []store.Tally) []api.Channel {
 	ailments := tx.Ailments()
 	return views(d.Profiles(), func(p *turn.Profile) api.Channel {
 		spent := tx.Spent(store.Spender(p.Name), 1)
-		c := api.Channel{Name: p.Name, Ailments: []api.Ailment{}, BuiltIn: p.Name == "web" || p.Name == "terminal", TokensToday: spent.Input + spent.Output}
+		c := api.Channel{Name: p.Name, Ailments: []api.Ailment{}, BuiltIn: slices.Contains(d.BuiltIn, p.Name), TokensToday: spent.Input + spent.Output}
 		_, c.TakesLogin = p.Channel.(channels.Authenticator)
 		for _, a := range ailments {
 			if a.Channel == c.Name {

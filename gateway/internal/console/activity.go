@@ -1,0 +1,36 @@
+package console
+
+import (
+	"cmp"
+
+	"github.com/waypost-gateway/waypost/internal/api"
+)
+
+func (c *console) activity() {
+	c.tab(tab{"/activity", say("Activity", "操作记录"), "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M12 7v5l3 2"}, "activity", loadActivity)
+}
+
+var verbs = map[string]words{
+	"login":                 say("Sign in", "登录"),
+	"turns/requeue":         say("Requeue", "重新排队"),
+	"turns/cancel":          say("Cancel", "取消消息"),
+	"routes/end-rest":       say("End a rest", "结束冷却"),
+	"channels/login":        say("Log a channel in", "登录渠道"),
+	"channels/login/answer": say("Confirm a login", "确认渠道登录"),
+	"pairings/approve":      say("Approve", "批准用户"),
+	"people/approve":        say("Approve", "批准用户"),
+	"people/revoke":         say("Revoke", "撤销权限"),
+	"people/erase":          say("Erase data", "清除数据"),
+	"chat/messages":         say("Chat", "对话"),
+	"switches":              say("Flip a switch", "切换演示开关"),
+}
+
+type activityPage struct{ api.Actions }
+
+// Verb falls back on the API's own word.
+func (activityPage) Verb(verb string) words { return cmp.Or(verbs[verb], words{English: verb}) }
+
+func loadActivity(v *visit) (any, error) {
+	actions, err := v.Actions(v.ctx(), v.Query.Get("cursor"), pageSize)
+	return activityPage{actions}, err
+}

@@ -1,0 +1,42 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/waypost-gateway/waypost/gateway/internal/operate"
+	"github.com/waypost-gateway/waypost/internal/api"
+)
+
+func (c *console) overview() {
+	c.tab(tab{"/", say("Overview", "概览"), "M3 12h4l3-8 4 16 3-8h4"}, "overview", loadOverview)
+	c.action("/switches/{name}", flip)
+}
+
+type overview struct {
+	Hours         int
+	Traffic, Time chart
+	Total         totals
+}
+
+func loadOverview(v *visit) (any, error) {
+	if len(v.Status.States) == 0 {
+		return nil, nil // the store is down, as the page will say
+	}
+	hours, _ := strconv.Atoi(cmp.Or(v.Query.Get("hours"), "1")) // what is no number is out of range
+	traffic, err := v.Traffic(v.ctx(), hours)
+	if err != nil {
+		return nil, err
+	}
+	return overview{hours, v.trafficChart(traffic.Periods), v.timeChart(traffic.Periods), sum(traffic.Periods)}, nil
+}
+
+func flip(v *visit) (string, error) {
+	i := slices.IndexFunc(v.Switches, func(s *api.Switch) bool { return s.Name == v.param("name") })
+	if i < 0 {
+		return "", operate.Refuse(operate.NotFound, "only `waypost demo` has switches")
+	}
+	v.Switches[i].On.Store(v.r.PostForm.Get("on") == "true")
+	return "", nil
+}

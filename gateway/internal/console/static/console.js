@@ -1,0 +1,161 @@
+// Keeps the open page up to date, and smooths what plain forms do anyway.
+
+const $ = (selector) => document.querySelector(selector);
+const ask = (url, options) =>
+  fetch(url, { ...options, headers: { "Waypost-Script": "1" }, signal: AbortSignal.timeout(10_000) });
+
+document.cookie = `waypost-zone=${-new Date().getTimezoneOffset()}; path=/; max-age=31536000; samesite=lax`;
+
+// morph makes a node like another, and leaves alone the focus, ticks, typed text and open folds.
+// A node with an id only ever becomes one with the same id, so that a tick stays with its turn.
+function morph(node, model) {
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    if (node.data !== model.data) node.data = model.data;
+    return;
+  }
+  for (const name of node.getAttributeNames()) {
+    if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of model.attributes) {
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  let next = node.firstChild;
+  for (const wanted of [...model.childNodes]) {
+    const match = findMatch(next, wanted);
+    if (!match) {
+      node.insertBefore(wanted, next);
+      continue;
+    }
+    next = removeUntil(next, match).nextSibling;
+    morph(match, wanted);
+  }
+  removeUntil(next, null);
+}
+
+function findMatch(node, wanted) {
+  const id = (n) => n.getAttribute?.("id") ?? null; // a form's own id may be hidden by a field named so
+  for (; node; node = id(wanted) ? node.nextSibling : null) {
+    if (node.nodeName === wanted.nodeName && id(node) === id(wanted)) return node;
+  }
+}
+
+function removeUntil(node, end) {
+  while (node !== end) {
+    const gone = node;
+    node = node.nextSibling;
+    gone.remove();
+  }
+  return end;
+}
+
+// Nothing may move under a question, an open list of choices, or text that is being copied.
+const occupied = () => $("#confirm").open || document.activeElement?.tagName === "SELECT" || !getSelection().isCollapsed;
+
+let timer;
+let latest = 0;
+
+async function refresh() {
+  const mine = ++latest;
+  clearTimeout(timer);
+  if (!document.hidden) {
+    try {
+      const response = await ask(location.href);
+      if (response.status === 401) return location.reload();
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      if (mine === latest) show(page);
+    } catch {
+      $("#offline").hidden = false;
+    }
+  }
+  if (mine === latest) timer = setTimeout(refresh, $("#main").dataset.every);
+}
+
+function show(page) {
+  if (!page.querySelector("main[data-live]")) throw new Error("this is not the console");
+  $("#offline").hidden = true;
+  if (occupied()) return;
+  document.title = page.title;
+  for (const region of document.querySelectorAll("[data-live]")) {
+    morph(region, page.getElementById(region.getAttribute("id")));
+  }
+}
+
+if ($("main[data-live]")) {
+  timer = setTimeout(refresh, $("#main").dataset.every);
+  document.addEventListener("visibilitychange", refresh);
+}
+
+setInterval(() => {
+  for (const clock of document.querySelectorAll("[data-left]")) {
+    const left = (clock.dataset.left = Math.max(clock.dataset.left - 1, 0));
+    clock.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  }
+}, 1000);
+
+let confirmed;
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (submitter?.dataset.confirm && submitter !== confirmed) {
+    event.preventDefault();
+    confirmFirst(form, submitter);
+  } else if ("stay" in form.dataset) {
+    event.preventDefault();
+    postInPlace(form, submitter);
+  }
+  confirmed = null;
+});
+
+function confirmFirst(form, submitter) {
+  const dialog = $("#confirm");
+  dialog.querySelector("p").textContent = submitter.dataset.confirm;
+  dialog.querySelector("[value=yes]").textContent = submitter.textContent;
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue && form.requestSubmit((confirmed = submitter));
+  dialog.showModal();
+}
+
+// postInPlace puts back what was typed if it was not taken.
+async function postInPlace(form, submitter) {
+  const body = new URLSearchParams(new FormData(form, submitter));
+  form.reset();
+  const problem = await ask(submitter?.getAttribute("formaction") ?? form.action, { method: "POST", body }).then(
+    (response) => (response.ok ? "" : response.text()),
+    () => $("#offline").textContent,
+  );
+  $("#note").replaceWith(Object.assign($("#note").cloneNode(), { className: "note failed", textContent: problem }));
+  for (const field of problem ? form.querySelectorAll("textarea") : []) field.value = body.get(field.name) + field.value;
+  refresh();
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[role=search] select")) target.form.requestSubmit();
+  if (target.matches("[data-all]")) {
+    for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "/" && !target.matches("input, textarea") && $("[type=search]")) {
+    event.preventDefault();
+    $("[type=search]").focus();
+  }
+  // An input method uses Enter to pick a word; Safari tells only by the code 229.
+  if (key === "Enter" && target.matches("textarea") && !event.shiftKey && !event.isComposing && event.keyCode !== 229) {
+    event.preventDefault();
+    target.form.requestSubmit();
+  }
+});
+
+// A link may carry the token after '#', which a browser sends to no server.
+if ($("#signin") && location.hash.startsWith("#token=")) {
+  $("#token").value = decodeURIComponent(location.hash.slice("#token=".length));
+  history.replaceState(null, "", location.pathname + location.search);
+  $("#signin").requestSubmit();
+}
+
+// On a phone, a row of tabs scrolls sideways.
+for (const tab of document.querySelectorAll("nav > [aria-current]")) {
+  tab.parentNode.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
+}
