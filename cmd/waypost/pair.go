@@ -2,10 +2,8 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/url"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,23 +35,22 @@ func (c *cli) pair() *cobra.Command {
 			}
 			return cobra.MaximumNArgs(1)(cmd, args)
 		},
-		RunE: c.operating(func(cmd *cobra.Command, admin api.Client, args []string) error {
-			if len(args) == 0 {
-				list, err := api.Get[api.People](cmd.Context(), admin, "/pairings")
-				if err != nil {
-					return err
-				}
-				return printApplicants(cmd.OutOrStdout(), list.People)
-			}
-			person, err := api.Post[api.Person](cmd.Context(), admin, pairPath(args[0], revoke), nil)
-			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s %q is %s.\n", person.ID, person.Name, person.Standing)
-			}
-			return err
-		}),
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "shut the person out instead, and cancel their open turns")
-	return cmd
+	return reporting(c, cmd, func(cmd *cobra.Command, admin api.Client, args []string) (api.People, error) {
+		if len(args) == 0 {
+			return api.Get[api.People](cmd.Context(), admin, "/pairings")
+		}
+		person, err := api.Post[api.Person](cmd.Context(), admin, pairPath(args[0], revoke), nil)
+		return api.People{People: []api.Person{person}}, err
+	}, func(s *sheet, list api.People) {
+		if cmd.Flags().NArg() == 0 {
+			showApplicants(s, list.People)
+		} else {
+			p := list.People[0]
+			s.line("%s %q is %s.", p.ID, p.Name, p.Standing)
+		}
+	})
 }
 
 func pairPath(who string, revoke bool) string {
@@ -66,15 +63,13 @@ func pairPath(who string, revoke bool) string {
 	return "/pairings/" + url.PathEscape(who) + "/approve"
 }
 
-func printApplicants(out io.Writer, people []api.Person) error {
+func showApplicants(s *sheet, people []api.Person) {
 	if len(people) == 0 {
-		_, err := fmt.Fprintln(out, "Nobody is waiting. A stranger gets a code by writing to the bot.")
-		return err
+		s.line("Nobody is waiting. A stranger gets a code by writing to the bot.")
+		return
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "CODE\tPERSON\tEXPIRES IN\tNAME")
+	s.row("CODE", "PERSON", "EXPIRES IN", "NAME")
 	for _, p := range people {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%q\n", p.Code, p.ID, time.Until(p.CodeUntil).Round(time.Minute), p.Name)
+		s.row(p.Code, p.ID, time.Until(p.CodeUntil).Round(time.Minute), excerpt(p.Name, 40))
 	}
-	return table.Flush()
 }

@@ -1,5 +1,122 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
 
-func (c *cli) operatorCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/waypost-gateway/waypost/internal/api"
+)
+
+func (c *cli) operatorCommands() []*cobra.Command {
+	return []*cobra.Command{c.status(), c.turns(), c.endRest(), c.people(), c.actions()}
+}
+
+func (c *cli) status() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Say whether anyone is waiting, why, and what to do", Args: cobra.NoArgs}
+	return reporting(c, cmd, getting[api.Status](func([]string) string { return "/status" }), showStatus)
+}
+
+func showStatus(s *sheet, status api.Status) {
+	if len(status.Findings) == 0 {
+		s.line("Nobody is kept waiting.")
+		s.row()
+	}
+	for _, f := range status.Findings {
+		showFinding(s, f)
+	}
+	if len(status.States) > 0 {
+		s.row("STATE", "TURNS", "OLDEST")
+		for _, count := range status.States {
+			s.row(count.State, count.Turns, ageOf(count.Oldest))
+		}
+		s.row()
+		showChannels(s, status.Channels)
+		s.row()
+	}
+	showRoutes(s, api.Routes{Routes: status.Routes})
+}
+
+func showFinding(s *sheet, f api.Finding) {
+	if !f.Since.IsZero() {
+		f.Summary += " (" + ageOf(f.Since) + ")"
+	}
+	s.line("%s: %s", strings.ToUpper(string(f.Severity)), f.Summary)
+	s.line("  %s", f.Fix)
+	if f.Detail != "" {
+		s.line("  Detail: %s", excerpt(f.Detail, 200))
+	}
+	if next := nextCommand(f); next != "" {
+		s.line("  Next: waypost %s", next)
+	}
+	s.row()
+}
+
+func nextCommand(f api.Finding) string {
+	switch {
+	case f.State == "stuck" && f.Reason != "":
+		return "turns requeue --reason " + f.Reason
+	case f.Subject == api.OfTurns:
+		return "turns list --state " + f.State
+	case f.Subject == api.OfRoute:
+		return "end-rest " + f.Route
+	case f.Subject == api.OfPairings:
+		return "pair"
+	}
+	return ""
+}
+
+func showChannels(s *sheet, channels []api.Channel) {
+	s.row("CHANNEL", "OPEN", "HEALTH")
+	for _, c := range channels {
+		var ills []string
+		for _, a := range c.Ailments {
+			ills = append(ills, a.Direction+": "+a.Reason)
+		}
+		if !c.BuiltIn || c.OpenTurns > 0 {
+			s.row(c.Name, c.OpenTurns, cmp.Or(strings.Join(ills, ", "), "healthy"))
+		}
+	}
+}
+
+func showRoutes(s *sheet, list api.Routes) {
+	s.row("ROUTE", "MODEL", "STATE")
+	for _, r := range list.Routes {
+		state := "ready"
+		if !r.RestsUntil.IsZero() {
+			state = fmt.Sprintf("resting for another %s (%s)", max(time.Until(r.RestsUntil), 0).Round(time.Second), r.Reason)
+		} else if r.Reason != "" {
+			state = "to be tried again (" + r.Reason + ")"
+		}
+		s.row(r.ID, r.Model, state)
+	}
+}
+
+func (c *cli) endRest() *cobra.Command {
+	cmd := &cobra.Command{Use: "end-rest ROUTE|PROVIDER", Short: "Let a resting route be tried again at once", Args: cobra.ExactArgs(1)}
+	return reporting(c, cmd, func(cmd *cobra.Command, admin api.Client, args []string) (api.Routes, error) {
+		return api.Post[api.Routes](cmd.Context(), admin, "/routes/"+url.PathEscape(args[0])+"/end-rest", nil)
+	}, showRoutes)
+}
+
+func (c *cli) actions() *cobra.Command {
+	cmd := &cobra.Command{Use: "actions", Short: "List what operators have done, newest first", Args: cobra.NoArgs}
+	limit := cmd.Flags().IntP("limit", "n", 50, "how many to list")
+	path := func([]string) string { return fmt.Sprintf("/actions?limit=%d", *limit) }
+	return reporting(c, cmd, getting[api.Actions](path), func(s *sheet, page api.Actions) {
+		s.row("TIME", "VIA", "FROM", "ACTION", "ON")
+		for _, a := range page.Actions {
+			if a.Turns > 0 {
+				a.Target += fmt.Sprintf(" (turns: %d)", a.Turns)
+			}
+			if a.Error != "" {
+				a.Target += " (failed: " + a.Error + ")"
+			}
+			s.row(a.At.Local().Format(time.DateTime), a.Via, a.From, a.Verb, a.Target)
+		}
+	})
+}

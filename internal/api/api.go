@@ -122,6 +122,37 @@ type People struct {
 	NextCursor string   `json:"next_cursor"`
 }
 
+// Erased names the person whose data is gone.
+type Erased struct {
+	Erased string `json:"erased"`
+}
+
+// A Session is a transcript.
+type Session struct {
+	ID        string    `json:"id"`
+	Owner     string    `json:"owner"`
+	Title     string    `json:"title,omitempty"`
+	UpdatedAt time.Time `json:"updated_at"`
+	Exchanges int       `json:"exchanges"`
+	// Messages are those of the last exchanges, oldest first. Lists leave them out.
+	Messages []SessionMessage `json:"messages,omitzero"`
+}
+
+// A SessionMessage is one entry of a transcript.
+type SessionMessage struct {
+	Turn string `json:"turn,omitempty"`
+	// Role is "user", "assistant" or "tool".
+	Role  string   `json:"role"`
+	Text  string   `json:"text"`
+	Tools []string `json:"tools,omitempty"`
+}
+
+// Sessions is a page of sessions, those that changed last first. The last page has an empty cursor.
+type Sessions struct {
+	Sessions   []Session `json:"sessions"`
+	NextCursor string    `json:"next_cursor"`
+}
+
 // A Problem is an error, as in RFC 9457.
 type Problem struct {
 	Title  string `json:"title"`

@@ -1,4 +1,5 @@
-// Package demo runs a real gateway between a simulated Telegram and a simulated provider, and narrates an outage.
+// Package demo runs a real gateway between a simulated Telegram and simulated
+// providers. It narrates an outage, and then lets the operator cause others.
 package demo
 
 import (
@@ -6,82 +7,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/waypost-gateway/waypost/internal/api"
-	"github.com/waypost-gateway/waypost/internal/config"
-	"github.com/waypost-gateway/waypost/internal/node"
-	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
-	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
 )
 
-const configuration = `
-listen: 127.0.0.1:0
-data_dir: ${DIR}
-admin: {listen: "127.0.0.1:0"}
-providers:
-  - {name: simulated, base_url: "${PROVIDER}", api_keys: [not-a-real-key], model: sim}
-channels:
-  - {name: tg, type: telegram, token: "${TOKEN}", api_url: "${TELEGRAM}", allow: ["*"]}
-`
-
-// Run plays the demo on loopback, and leaves nothing behind.
-func Run(ctx context.Context, out io.Writer) error {
+// Run plays the story on loopback and then, if stay is set, serves the console until ctx ends. It leaves nothing behind.
+func Run(ctx context.Context, out io.Writer, stay bool) error {
 	dir, err := os.MkdirTemp("", "waypost-demo")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 
-	s := &stage{out: out, telegram: simtelegram.New(simtelegram.Token), provider: simprovider.New()}
-	defer s.telegram.Close()
 	running, stop := context.WithCancel(ctx)
 	group, running := errgroup.WithContext(running)
+	s := newStage(out)
 	if err = s.build(running, group, dir); err == nil {
 		err = s.play(running)
+	}
+	if err == nil && stay {
+		fmt.Fprintf(out, "\nThe gateway goes on, with simulated users. Its console has switches that start and end an outage:\n\n"+
+			"    %s/login#token=%s\n\nPress Ctrl-C to stop.\n", s.admin.URL, s.admin.Token)
+		s.crowd(running)
 	}
 	stop()
 	if ctx.Err() != nil {
 		err = nil // interrupted
 	}
 	return errors.Join(err, group.Wait())
-}
-
-type stage struct {
-	out      io.Writer
-	telegram *simtelegram.Server
-	provider *simprovider.Provider
-	admin    api.Client
-	start    time.Time
-}
-
-func (s *stage) build(ctx context.Context, group *errgroup.Group, dir string) error {
-	values := map[string]string{"DIR": dir, "TOKEN": simtelegram.Token}
-	for name, simulator := range map[string]http.Handler{"TELEGRAM": s.telegram, "PROVIDER": s.provider} {
-		l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if err != nil {
-			return err
-		}
-		values[name] = node.Origin(l.Addr().String())
-		group.Go(func() error { return node.Serve(ctx, l, simulator, slog.New(slog.DiscardHandler), 0) })
-	}
-	c, err := config.Parse("demo", []byte(configuration), func(name string) (string, bool) { v, ok := values[name]; return v, ok })
-	if err != nil {
-		return err
-	}
-	n, err := node.Open(ctx, c, node.NewLog(io.Discard, c), node.Network{})
-	if err != nil {
-		return err
-	}
-	s.admin, s.start = n.Admin(), time.Now()
-	group.Go(func() error { return n.Run(ctx) })
-	return nil
 }
 
 func (s *stage) say(who, format string, args ...any) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/waypost-gateway/waypost/internal/api"
-	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
 )
 
 // play tells the story. Only the user and the provider are scripted; the rest is read from the gateway.
@@ -14,16 +13,15 @@ func (s *stage) play(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	fmt.Fprint(s.out, "A real gateway is running between a simulated Telegram and a simulated provider.\n\n")
-	s.provider.Script(simprovider.Say("It opens at nine."), simprovider.Say("The last ferry leaves at 17:40."))
 
-	s.ask("When does the harbour office open?")
+	s.ask(inEnglish[0].question)
 	if err := s.hear(ctx, 1); err != nil {
 		return err
 	}
 
-	s.provider.Wall(3 * time.Second)
+	s.wall.On.Store(true)
 	s.say("provider", "is rate-limited now, and answers every request with 429")
-	s.ask("And when is the last ferry?")
+	s.ask(inEnglish[1].question)
 	if err := s.hear(ctx, 2); err != nil {
 		return err
 	}
@@ -31,7 +29,7 @@ func (s *stage) play(ctx context.Context) error {
 		return err
 	}
 
-	s.provider.Lift()
+	s.wall.On.Store(false)
 	s.say("provider", "is back; nobody sends anything again")
 	if err := s.hear(ctx, 3); err != nil {
 		return err

@@ -43,6 +43,9 @@ func Handler(desk operate.Desk, guard *Guard, mounts ...func(chi.Router)) chi.Ro
 	r.Get("/people", JSON(s.listPeople))
 	r.Post("/people/{id}/approve", JSON(s.approve))
 	r.Post("/people/{id}/revoke", JSON(s.revoke))
+	r.Post("/people/{id}/erase", JSON(s.erase))
+	r.Get("/sessions", JSON(s.listSessions))
+	r.Get("/sessions/{id}", JSON(s.showSession))
 	r.Get("/pairings", JSON(s.listPairings))
 	r.Post("/pairings/{code}/approve", JSON(s.pair))
 	for _, mount := range mounts {

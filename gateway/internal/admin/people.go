@@ -30,3 +30,20 @@ func (s server) approve(r *http.Request) (api.Person, error) {
 func (s server) revoke(r *http.Request) (api.Person, error) {
 	return s.desk.Revoke(r.Context(), store.PersonID(Param(r, "id")))
 }
+
+func (s server) erase(r *http.Request) (api.Erased, error) {
+	id := Param(r, "id")
+	return api.Erased{Erased: id}, s.desk.Erase(r.Context(), store.PersonID(id))
+}
+
+func (s server) listSessions(r *http.Request) (api.Sessions, error) {
+	limit, err := PageSize(r)
+	if err != nil {
+		return api.Sessions{}, err
+	}
+	return s.desk.Sessions(r.Context(), store.Owner(r.URL.Query().Get("owner")), r.URL.Query().Get("cursor"), limit)
+}
+
+func (s server) showSession(r *http.Request) (api.Session, error) {
+	return s.desk.Session(r.Context(), store.SessionID(Param(r, "id")))
+}

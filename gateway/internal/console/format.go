@@ -33,7 +33,7 @@ func (v *visit) funcs() template.FuncMap {
 		"clip":    clip,
 		"prose":   prose,
 		"segment": url.PathEscape,
-		"here":   v.here,
+		"here":    v.here,
 	}
 }
 

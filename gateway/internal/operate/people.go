@@ -10,6 +10,7 @@ import (
 
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/gateway/internal/upkeep"
 	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/store"
 )
@@ -64,6 +65,14 @@ func (d Desk) decide(ctx context.Context, id store.PersonID, standing store.Stan
 		return nil
 	})
 	return view, err
+}
+
+// Erase removes a person's data, and tells them nothing. After an error, calling it again finishes the work.
+func (d Desk) Erase(ctx context.Context, id store.PersonID) error {
+	if channel, sender := id.Split(); channel == "" || sender == "" {
+		return Refuse(Invalid, "%q is not CHANNEL:SENDER", id)
+	}
+	return upkeep.Erase(ctx, d.Host, id)
 }
 
 // People lists people in the order of their ids, starting after the cursor.

@@ -71,16 +71,20 @@ func viewAttempt(a store.Attempt) api.Attempt {
 }
 
 func viewStep(s store.Step) api.Step {
-	view := api.Step{At: s.At, Kind: "result", Text: s.Message.Text, Failed: s.Message.Failed}
+	view := api.Step{At: s.At, Kind: "result", Text: s.Message.Text, Tools: toolsOf(s.Message), Failed: s.Message.Failed}
 	if s.Intent {
 		view.Kind = "intent"
 	} else if s.Message.Role == relay.Assistant {
 		view.Kind = "response"
 	}
-	for _, call := range s.Message.Calls {
-		view.Tools = append(view.Tools, call.Name)
-	}
 	return view
+}
+
+func toolsOf(m relay.Message) (names []string) {
+	for _, call := range m.Calls {
+		names = append(names, call.Name)
+	}
+	return names
 }
 
 func viewPart(p store.Part) api.Part {

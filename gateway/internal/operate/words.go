@@ -87,6 +87,7 @@ var reasons = map[store.Reason]wording{
 	turn.ByOperator:   word("by an operator", "管理员取消", ""),
 	turn.ByUser:       word("stopped by the user", "用户停止", ""),
 	turn.AccessEnded:  word("access revoked", "权限已撤销", ""),
+	store.Erased:      word("data erased", "数据已清除", ""),
 	turn.OnlyFetching: word("fetched a held reply", "领取暂存的回复", ""),
 
 	"channel_fault":        word("channel fault", "渠道故障", "渠道页面写明了要修复什么。修复后回复会自动发出。"),
