@@ -12,7 +12,7 @@ import (
 type Config struct {
 	Name    string            `yaml:"name"`
 	Program process.Program   `yaml:",inline"`
-	URL     string            `yaml:"url" secret:"url"`
+	URL     string            `yaml:"url" secret:"true"`
 	Headers map[string]string `yaml:"headers" secret:"true"`
 	// Timeout limits one call.
 	Timeout time.Duration `yaml:"timeout"`

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// waitDelay is how long a program's children may keep its output open after it has ended.
+// waitDelay is how long a program has between SIGTERM and SIGKILL, and how long its children may keep its output open.
 const waitDelay = time.Second
 
 // A Program is run with no shell.
@@ -19,7 +19,7 @@ type Program struct {
 	Env map[string]string `yaml:"env" secret:"true"`
 }
 
-// Prepare returns a command whose whole process group is killed when ctx ends. The caller ends it with [Wait].
+// Prepare returns a command whose whole process group is stopped when ctx ends. The caller ends it with [Wait].
 func (p Program) Prepare(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p.Command, p.Args...)
 	cmd.Env = []string{} // nil would pass on the gateway's own, with its secrets
@@ -27,7 +27,7 @@ func (p Program) Prepare(ctx context.Context) *exec.Cmd {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return killGroup(cmd) }
+	cmd.Cancel = func() error { return signalGroup(cmd, syscall.SIGTERM) }
 	cmd.WaitDelay = waitDelay
 	return cmd
 }
@@ -35,11 +35,11 @@ func (p Program) Prepare(ctx context.Context) *exec.Cmd {
 // Wait waits for a started command, and kills whatever it has left running.
 func Wait(cmd *exec.Cmd) error {
 	err := cmd.Wait()
-	_ = killGroup(cmd) // it fails if nothing is left
+	_ = signalGroup(cmd, syscall.SIGKILL) // it fails if nothing is left
 	return err
 }
 
-func killGroup(cmd *exec.Cmd) error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+func signalGroup(cmd *exec.Cmd, s syscall.Signal) error { return syscall.Kill(-cmd.Process.Pid, s) }
 
 // A Tail keeps the last Limit bytes of a program's output. It is read once the program has ended.
 type Tail struct {

@@ -1,0 +1,113 @@
+package agent_test
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"strings"
+	"testing"
+
+	sim "github.com/waypost-gateway/waypost/internal/sim/simprovider"
+	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
+	"github.com/waypost-gateway/waypost/internal/testnode"
+)
+
+var member = simtelegram.User{ID: 2, Name: "Member"}
+
+func pixel() []byte {
+	var b bytes.Buffer
+	png.Encode(&b, image.NewGray(image.Rect(0, 0, 1, 1)))
+	return b.Bytes()
+}
+
+func upload(r *rig, chat simtelegram.Chat, f simtelegram.File) string {
+	before := len(chat.Screen().Messages)
+	chat.Post(simtelegram.Post{File: &f})
+	return r.Messages(chat, before+1)[before].Text
+}
+
+func TestRollback(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Primary.Respond(obey)
+		r.Start()
+		chat := r.Telegram.Private(1)
+		say := func(text string) string { return r.Ask(chat, text) }
+		contains(t, say("/rollback"), "no checkpoints")
+		say(write("/my plan.txt", "nine\r\nten\r\n"))
+		say(`edit_file {"path":"./my plan.txt","old":"nine\nten","new":"eight\nten"}`)
+		say(write("b", "new"))
+		contains(t, say("/rollback"), "1. ", "3. ", "edit_file")
+		contains(t, say("/rollback DIFF ２"), "-eight", "+nine", "-new")
+		contains(t, say("/rollback two"), "Usage")
+		contains(t, say("/rollback 9"), "1 to 3")
+		contains(t, say("/rollback 2 c"), "not among")
+
+		contains(t, say("/rollback 2 my plan.txt"), "Restored")
+		contains(t, say(read("my plan.txt")), "nine")
+		contains(t, say(read("b")), "new")
+		say("/rollback 4")
+		contains(t, say("list_files {}"), "no files")
+		say("/rollback 1")
+		contains(t, say("list_files {}"), "b (3 B)", "my plan.txt")
+		say(`delete_file {"path":"b"}`)
+		contains(t, say("/rollback 1"), ": b")
+	})
+}
+
+func TestEachPersonAndGroupHasAWorkspaceOfItsOwn(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Channel["answer_all"] = true
+		r.Primary.Respond(obey)
+		r.Start()
+		group := r.Telegram.Group(-5)
+		r.Ask(r.Telegram.Private(1000), write("mine", "x"))
+		r.Ask(group, write("ours", "x"))
+		equal(t, "the group's", r.Ask(group.As(member), "list_files {}"), "ours (1 B)")
+		contains(t, r.Ask(r.Telegram.Private(2), "list_files {}"), "no files")
+		contains(t, r.Ask(r.Telegram.Private(2), "/rollback"), "no checkpoints")
+	})
+}
+
+func TestFilesFromTheChatLandInTheWorkspace(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Primary.Respond(obey)
+		r.Start()
+		chat := r.Telegram.Private(1)
+		pdf := simtelegram.File{Kind: simtelegram.Document, Name: `..\scans/re` + "\u202e" + `port.pdf`, Data: []byte("%PDF\x00\xff")}
+		contains(t, upload(r, chat, pdf), "can't read", "saved it as report.pdf")
+		pdf.Data = []byte("%PDF\x00\xfe")
+		contains(t, upload(r, chat, pdf), "report-2.pdf")
+		equal(t, "model calls", r.ModelCalls(), 0)
+
+		upload(r, chat, simtelegram.File{Kind: simtelegram.Document, Name: "long.txt", Data: []byte(strings.Repeat("港", 20_000) + "THE END")})
+		contains(t, last(r.Primary).LastUser(), `"long.txt"`, "offset 49152")
+		r.Ask(chat, `read_file {"path":"long.txt","offset":49153}`)
+		equal(t, "the rest", last(r.Primary).Last().Text, strings.Repeat("港", 20_000-49152/3)+"THE END")
+
+		before := len(chat.Screen().Messages)
+		chat.Say(`send_file {"path":"report-2.pdf"}`)
+		sent := r.Messages(chat, before+2)[before+1].File
+		equal(t, "sent", []string{sent.Name, string(sent.Data)}, []string{"report-2.pdf", string(pdf.Data)})
+	})
+}
+
+func TestOldImagesAreLeftOutButCanBeLookedAtAgain(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Primary.Respond(obey)
+		r.Start()
+		chat := r.Telegram.Private(1)
+		images := func(request sim.Request) (n int) {
+			for _, m := range request.Messages {
+				n += len(m.Images)
+			}
+			return n
+		}
+		upload(r, chat, simtelegram.File{Kind: simtelegram.Document, Name: "dot.png", Data: pixel()})
+		var seen []int
+		for _, text := range []string{"a", "b", "c", "d", read("dot.png")} {
+			r.Ask(chat, text)
+			seen = append(seen, images(last(r.Primary)))
+		}
+		equal(t, "images in each request", seen, []int{1, 1, 1, 0, 1})
+	})
+}
