@@ -4,6 +4,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/mcp"
@@ -33,9 +34,21 @@ func (a *Agent) AddTools(tools ...tool.Tool) { a.builtIn = append(a.builtIn, too
 func (a *Agent) Configure(c Config) {
 	a.config.Store(&c)
 	a.servers.Configure(c.Servers)
-	for channel := range c.Tools.Channels {
+	a.warnOfUnknownTools(c, c.Tools.General)
+	for channel, grant := range c.Tools.Channels {
 		if _, ok := a.host.Profile(channel); !ok {
-			a.host.Log.Warn("tools.channels names a channel that does not exist, so its grant applies to nobody", "channel", channel)
+			a.host.Log.Warn("tools.channels names a channel that is not configured", "channel", channel)
+		}
+		a.warnOfUnknownTools(c, grant)
+	}
+}
+
+func (a *Agent) warnOfUnknownTools(c Config, g tool.Grant) {
+	for _, pattern := range slices.Concat(g.Users, g.Admins) {
+		server, _, _ := strings.Cut(pattern, "__")
+		if !slices.ContainsFunc(c.Servers, func(s mcp.Config) bool { return s.Name == server }) && !strings.Contains(pattern, "*") &&
+			!slices.ContainsFunc(a.builtIn, func(t tool.Tool) bool { return tool.Patterns{pattern}.Match(&t) }) {
+			a.host.Log.Warn("tools names neither a built-in tool nor an MCP server; a server's tool is written SERVER__TOOL", "name", pattern)
 		}
 	}
 }

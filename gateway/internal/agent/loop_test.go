@@ -150,9 +150,9 @@ func TestUndoAndRetry(t *testing.T) {
 func TestGrantsGoByChannelAndRole(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Channel["admins"] = []string{"1"}
-		r.Config["tools"] = object{"admins": []string{"write_*"}, "channels": object{"tg": object{"users": []string{"current_time"}}}}
+		r.Config["tools"] = object{"admins": []string{"write_*", "raed_file"}, "channels": object{"tg": object{"users": []string{"current_time"}}}}
 		r.Primary.Respond(obey)
-		r.Start()
+		contains(t, r.Start().Log(), "name=raed_file")
 		contains(t, r.Ask(r.Telegram.Private(2), write("a", "x")), "There is no tool")
 		equal(t, "a user's", last(r.Primary).Tools, []string{"current_time"})
 		contains(t, r.Ask(r.Telegram.Private(1), write("a", "x")), "Wrote")
