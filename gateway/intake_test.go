@@ -150,10 +150,10 @@ func TestEveryAttachmentIsReadOrApologisedFor(t *testing.T) {
 func TestOnlyAnEditThatChangesTheTextIsAnswered(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		n, chat := r.Start(), r.Telegram.Private(1)
-		id := chat.Say("teh harbour")
+		id := chat.Say("the harbor")
 		n.Await(1, "state=done")
 		pass(time.Minute)
-		chat.Edit(id, "teh harbour")
+		chat.Edit(id, "the harbor")
 		pass(time.Minute)
 		equal(t, "turns", len(n.Turns("")), 1)
 		chat.Edit(id, "the harbour")
