@@ -1,0 +1,140 @@
+paths:
+  /people:
+    get:
+      operationId: listPeople
+      summary: List those who have written, by id
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: A page of people.
+          content: {application/json: {schema: {$ref: "#/components/schemas/People"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /people/{id}/approve:
+    post:
+      operationId: approvePerson
+      summary: Let a person in
+      parameters:
+        - {name: id, in: path, required: true, description: "CHANNEL:SENDER", schema: {type: string}}
+      responses:
+        "200":
+          description: The person.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Person"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /people/{id}/revoke:
+    post:
+      operationId: revokePerson
+      summary: Shut a person out, and cancel their open turns
+      parameters:
+        - {name: id, in: path, required: true, description: "CHANNEL:SENDER", schema: {type: string}}
+      responses:
+        "200":
+          description: The person.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Person"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /people/{id}/erase:
+    post:
+      operationId: erasePerson
+      summary: Erase a person's data
+      parameters:
+        - {name: id, in: path, required: true, description: "CHANNEL:SENDER", schema: {type: string}}
+      responses:
+        "200":
+          description: It is gone.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /pairings:
+    get:
+      operationId: listPairings
+      summary: List those who ask to be let in
+      responses:
+        "200":
+          description: All of them.
+          content: {application/json: {schema: {$ref: "#/components/schemas/People"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /pairings/{code}/approve:
+    post:
+      operationId: approvePairing
+      summary: Let in the person who has a pairing code
+      parameters:
+        - {name: code, in: path, required: true, description: "Case, spaces and dashes do not matter.", schema: {type: string}}
+      responses:
+        "200":
+          description: The person.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Person"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /sessions:
+    get:
+      operationId: listSessions
+      summary: List sessions, those that changed last first
+      parameters:
+        - {name: owner, in: query, schema: {type: string}}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: A page of sessions.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sessions"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /sessions/{id}:
+    get:
+      operationId: getSession
+      summary: A session with its last 50 exchanges
+      parameters:
+        - {name: id, in: path, required: true, description: "The session's id.", schema: {type: string}}
+      responses:
+        "200":
+          description: The session.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  schemas:
+    Person:
+      type: object
+      required: [id, tokens_today, tokens_30_days]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        standing: {type: string, enum: [approved, revoked], description: "Left out where the allow-lists decide."}
+        code: {type: string}
+        code_until: {type: string, format: date-time}
+        seen_at: {type: string, format: date-time}
+        tokens_today: {type: integer}
+        tokens_30_days: {type: integer}
+    People:
+      type: object
+      required: [people, next_cursor]
+      properties:
+        people: {type: array, items: {$ref: "#/components/schemas/Person"}}
+        next_cursor: {type: string, description: "Empty on the last page."}
+    Erased:
+      type: object
+      required: [erased]
+      properties:
+        erased: {type: string}
+    Session:
+      type: object
+      required: [id, owner, updated_at, exchanges]
+      properties:
+        id: {type: string}
+        owner: {type: string}
+        title: {type: string}
+        updated_at: {type: string, format: date-time}
+        exchanges: {type: integer}
+        messages: {type: array, items: {$ref: "#/components/schemas/SessionMessage"}, description: "Oldest first. Left out of lists."}
+    SessionMessage:
+      type: object
+      required: [role, text]
+      properties:
+        turn: {type: string}
+        role: {type: string, enum: [user, assistant, tool]}
+        text: {type: string}
+        tools: {type: array, items: {type: string}}
+    Sessions:
+      type: object
+      required: [sessions, next_cursor]
+      properties:
+        sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}
+        next_cursor: {type: string, description: "Empty on the last page."}

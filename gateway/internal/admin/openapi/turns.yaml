@@ -1,0 +1,173 @@
+paths:
+  /turns:
+    get:
+      operationId: listTurns
+      summary: List turns, newest first
+      description: >-
+        Among turns that are done, one page looks through at most 20,000. It can
+        be short or empty and still have a next_cursor.
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: reason, in: query, description: "Selects done turns only together with state=done.", schema: {type: string}}
+        - {name: channel, in: query, schema: {type: string}}
+        - {name: conversation, in: query, description: "CHANNEL:CHAT", schema: {type: string}}
+        - {name: person, in: query, description: "CHANNEL:SENDER", schema: {type: string}}
+        - {name: q, in: query, description: "Words of the message, or a turn's id.", schema: {type: string}}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: A page of turns.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TurnPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /turns/requeue:
+    post:
+      operationId: requeueTurns
+      summary: Requeue many turns, in the order of their arrival
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}
+      responses:
+        "200":
+          description: How many.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Requeued"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /turns/cancel:
+    post:
+      operationId: cancelTurns
+      summary: Cancel many turns
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}
+      responses:
+        "200":
+          description: How many.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cancelled"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /turns/{id}:
+    get:
+      operationId: getTurn
+      summary: A turn with its attempts, steps and parts
+      parameters:
+        - {name: id, in: path, required: true, description: "The turn's id.", schema: {type: string}}
+      responses:
+        "200":
+          description: The turn.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Turn"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /turns/{id}/requeue:
+    post:
+      operationId: requeueTurn
+      summary: Set a turn going again
+      description: >-
+        It also ends the rests that held the turn back. A turn that is final gets
+        409, and so does one that is running, without force.
+      parameters:
+        - {name: id, in: path, required: true, description: "The turn's id.", schema: {type: string}}
+        - {name: force, in: query, description: "Take a running turn from its worker.", schema: {type: boolean}}
+      responses:
+        "200":
+          description: The turn.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Turn"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /turns/{id}/cancel:
+    post:
+      operationId: cancelTurn
+      summary: End a turn without a word to the user
+      parameters:
+        - {name: id, in: path, required: true, description: "The turn's id.", schema: {type: string}}
+      responses:
+        "200":
+          description: The turn.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Turn"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  schemas:
+    State: {type: string, enum: [queued, running, waiting, delivering, held, stuck, done, cancelled]}
+    Turn:
+      type: object
+      required: [id, channel, conversation, kind, text, state, received_at, failures, crashes]
+      properties:
+        id: {type: string}
+        channel: {type: string}
+        conversation: {type: string}
+        person: {type: string}
+        name: {type: string, description: "What the person calls themselves."}
+        kind: {type: string}
+        source: {type: string, description: "The schedule or the task that made it."}
+        text: {type: string}
+        attachments: {type: integer}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string}
+        detail: {type: string}
+        advice: {type: string}
+        received_at: {type: string, format: date-time}
+        due_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        failures: {type: integer}
+        crashes: {type: integer}
+        answered_with: {type: array, items: {type: string}, description: "This and the rest are left out of lists."}
+        answered_by: {type: string, description: "The route that gave the reply."}
+        attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}, description: "Oldest first."}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        parts: {type: array, items: {$ref: "#/components/schemas/Part"}}
+    Attempt:
+      type: object
+      required: [route, provider, model, status, started_at, took_ms, request_bytes, input_tokens, output_tokens]
+      properties:
+        route: {type: string}
+        provider: {type: string}
+        model: {type: string}
+        status: {type: integer, description: "0 if no response came."}
+        reason: {type: string, description: "A successful attempt has none."}
+        detail: {type: string}
+        started_at: {type: string, format: date-time}
+        took_ms: {type: integer}
+        request_bytes: {type: integer}
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+    Step:
+      type: object
+      required: [at, kind]
+      properties:
+        at: {type: string, format: date-time}
+        kind: {type: string, enum: [response, intent, result]}
+        text: {type: string}
+        tools: {type: array, items: {type: string}}
+        failed: {type: boolean}
+    Part:
+      type: object
+      required: [kind, state, posted_at, failures]
+      properties:
+        kind: {type: string, enum: [answer, notice, progress]}
+        state: {type: string, enum: [pending, sent, parked, dropped]}
+        text: {type: string}
+        file: {type: string}
+        posted_at: {type: string, format: date-time}
+        sent_at: {type: string, format: date-time}
+        failures: {type: integer}
+    TurnPage:
+      type: object
+      required: [turns, next_cursor]
+      properties:
+        turns: {type: array, items: {$ref: "#/components/schemas/Turn"}}
+        next_cursor: {type: string, description: "Empty on the last page."}
+    Selection:
+      type: object
+      properties:
+        state: {$ref: "#/components/schemas/State", description: "Stuck if it is left out."}
+        reason: {type: string}
+        channel: {type: string}
+        conversation: {type: string}
+        person: {type: string}
+        ids: {type: array, items: {type: string}, description: "Up to 1,000 turns, in place of a filter."}
+        dry_run: {type: boolean, description: "Only count them."}
+    Requeued:
+      type: object
+      required: [requeued]
+      properties:
+        requeued: {type: integer}
+    Cancelled:
+      type: object
+      required: [cancelled]
+      properties:
+        cancelled: {type: integer}
