@@ -67,9 +67,8 @@ type Channel struct {
 	// BuiltIn marks the channels of the console and the terminal.
 	BuiltIn bool `json:"built_in,omitempty"`
 	// TakesLogin says that it is logged in with a QR code.
-	TakesLogin  bool `json:"takes_login,omitempty"`
-	OpenTurns   int  `json:"open_turns"`
-	TokensToday int  `json:"tokens_today"`
+	TakesLogin bool `json:"takes_login,omitempty"`
+	OpenTurns  int  `json:"open_turns"`
 }
 
 // An Ailment is what is wrong with a channel's receiving or sending.

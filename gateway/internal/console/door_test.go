@@ -70,7 +70,7 @@ func TestTheCookieOutlivesARestartButNotTheTokenOrAWeek(t *testing.T) {
 		}
 		v.expect(401, "GET", "/admin/v1/turns", nil)
 		good := *v.cookie
-		v.cookie.Value = "9" + good.Value[1:]
+		v.cookie.Value = "1" + good.Value
 		v.expect(303, "GET", "/turns", nil)
 
 		v.cookie = &good

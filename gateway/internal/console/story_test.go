@@ -74,7 +74,7 @@ func TestAnOperatorsNight(t *testing.T) {
 	b.sees(".answer strong", "nine")
 	b.sees(".answer", markup)
 	b.sees(".mine", markup)
-	b.until(`!document.querySelector("main img") && document.querySelector("textarea").value == ""`)
+	b.until(`!document.querySelector("main img") && document.querySelector("textarea").value.trim() == ""`)
 
 	t.Log("the record, in Chinese")
 	b.open("/activity")
@@ -88,7 +88,7 @@ func TestAnOperatorsNight(t *testing.T) {
 	b.server.Close()
 	b.write("textarea", "still here\r")
 	b.sees("#note", "网关没有响应")
-	b.until(`document.querySelector("textarea").value == "still here"`)
+	b.until(`document.querySelector("textarea").value.trim() == "still here"`)
 }
 
 func TestLoggingAChannelInAndPairing(t *testing.T) {

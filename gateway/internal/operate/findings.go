@@ -3,6 +3,7 @@ package operate
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/waypost-gateway/waypost/channels"
@@ -20,7 +21,7 @@ func diagnose(s api.Status, open []store.Tally, applicants int, l phrase.Languag
 	all := []api.Finding{}
 	for _, c := range s.Channels {
 		for _, a := range c.Ailments {
-			all = append(all, channelFinding(c.Name, a, l))
+			all = append(all, channelFinding(c, a, l))
 		}
 	}
 	for _, t := range byReason(open) {
@@ -94,14 +95,14 @@ func turnsFinding(t store.Tally, now time.Time, l phrase.Language) (_ api.Findin
 
 var byThemselves = Words{"They go on by themselves.", "它们会自行继续。"}
 
-func channelFinding(name string, a api.Ailment, l phrase.Language) api.Finding {
+func channelFinding(c api.Channel, a api.Ailment, l phrase.Language) api.Finding {
 	summary := Words{"Channel %s cannot send", "渠道 %s 无法发送"}
 	if a.Direction == string(store.Receiving) {
 		summary = Words{"Channel %s cannot receive", "渠道 %s 无法接收"}
 	}
 	f := api.Finding{
-		Severity: api.Warning, Subject: api.OfChannel, Summary: summary.Format(l, name), Fix: AilmentFix(a).In(l),
-		Detail: a.Detail, Since: a.Since, Reason: a.Reason, Channel: name,
+		Severity: api.Warning, Subject: api.OfChannel, Summary: summary.Format(l, c.Name), Fix: AilmentFix(c, a).In(l),
+		Detail: a.Detail, Since: a.Since, Reason: a.Reason, Channel: c.Name,
 	}
 	if a.Reason == string(channels.Fault) {
 		f.Severity = api.Critical
@@ -109,8 +110,11 @@ func channelFinding(name string, a api.Ailment, l phrase.Language) api.Finding {
 	return f
 }
 
-// AilmentFix says what to do about an ailment. An adapter words its own fix, in English.
-func AilmentFix(a api.Ailment) Words {
+// AilmentFix says what to do about an ailment. Except for a login, that is the adapter's own fix, in English.
+func AilmentFix(c api.Channel, a api.Ailment) Words {
+	if command := "`waypost login " + c.Name + "`"; strings.Contains(a.Fix, command) {
+		return Words{"Log it in by QR code, on the Channels page or with " + command + ".", "请在“渠道”页面扫码登录，或运行 " + command + "。"}
+	}
 	general := Words{"waypost keeps trying, and goes on by itself when the platform answers.", "waypost 会不断重试，平台恢复后自动继续。"}
 	if a.Reason == string(channels.Fault) {
 		general = Words{"This will not pass by itself.", "这个问题不会自行消失。"}

@@ -69,8 +69,7 @@ func add(sum, t store.Tally) store.Tally {
 func (d Desk) channels(tx *store.Tx, open []store.Tally) []api.Channel {
 	ailments := tx.Ailments()
 	return views(d.Profiles(), func(p *turn.Profile) api.Channel {
-		spent := tx.Spent(store.Spender(p.Name), 1)
-		c := api.Channel{Name: p.Name, Ailments: []api.Ailment{}, BuiltIn: slices.Contains(d.BuiltIn, p.Name), TokensToday: spent.Input + spent.Output}
+		c := api.Channel{Name: p.Name, Ailments: []api.Ailment{}, BuiltIn: slices.Contains(d.BuiltIn, p.Name)}
 		_, c.TakesLogin = p.Channel.(channels.Authenticator)
 		for _, a := range ailments {
 			if a.Channel == c.Name {

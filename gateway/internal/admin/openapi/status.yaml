@@ -113,14 +113,13 @@ components:
         oldest: {type: string, format: date-time}
     Channel:
       type: object
-      required: [name, ailments, open_turns, tokens_today]
+      required: [name, ailments, open_turns]
       properties:
         name: {type: string}
         ailments: {type: array, items: {$ref: "#/components/schemas/Ailment"}, description: "None if it is healthy."}
         built_in: {type: boolean}
         takes_login: {type: boolean}
         open_turns: {type: integer}
-        tokens_today: {type: integer}
     Ailment:
       type: object
       required: [direction, reason, detail, since]
