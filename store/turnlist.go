@@ -124,7 +124,8 @@ func (tx *Tx) FindTurns(f TurnFilter, text string, limit int) (found []Turn, nex
 	if text != "" {
 		f.mentions = likeInJSON(text)
 	}
-	if !f.undone() && f.Conversation == "" {
+	// Behind a wall, the turns in line can be as many as those that are done.
+	if f.Conversation == "" && (!f.undone() || text != "" && f.State.InLine()) {
 		end := value[int64](tx, `SELECT COALESCE(MAX(seq), 0) + 1 FROM turns`)
 		f.Before = min(cmp.Or(f.Before, end), end)
 		if floor := f.Before - SearchReach; floor > value[int64](tx, `SELECT COALESCE(MIN(seq), 0) FROM turns`) {

@@ -8,10 +8,12 @@ type Status struct {
 	// Findings are worst first. A healthy gateway has none.
 	Findings []Finding `json:"findings"`
 	// States has every state that is not final.
-	States   []StateCount `json:"states"`
-	Channels []Channel    `json:"channels"`
-	Routes   []Route      `json:"routes"`
-	Nodes    int          `json:"nodes"`
+	States []StateCount `json:"states"`
+	// Open is the same turns by state, reason and channel.
+	Open     []Tally   `json:"open"`
+	Channels []Channel `json:"channels"`
+	Routes   []Route   `json:"routes"`
+	Nodes    int       `json:"nodes"`
 }
 
 // A Severity says how soon a [Finding] needs a person.
@@ -58,6 +60,14 @@ type StateCount struct {
 	State  string    `json:"state"`
 	Turns  int       `json:"turns"`
 	Oldest time.Time `json:"oldest,omitzero"`
+}
+
+// A Tally counts the turns that share a state, a reason and a channel.
+type Tally struct {
+	State   string `json:"state"`
+	Reason  string `json:"reason,omitempty"`
+	Channel string `json:"channel"`
+	Turns   int    `json:"turns"`
 }
 
 // A Channel is healthy if it has no ailments.

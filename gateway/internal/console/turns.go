@@ -40,18 +40,17 @@ func loadTurns(v *visit) (_ any, err error) {
 		return nil, err
 	}
 	list.Open = slices.ContainsFunc(list.Turns, func(t api.Turn) bool { return !store.State(t.State).Final() })
-	open, err := store.Get(v.ctx(), v.Store, (*store.Tx).OpenTurns)
 	list.Reasons = []string{f.Reason}
-	for _, t := range open {
-		list.Reasons = append(list.Reasons, string(t.Reason))
-		if text+f.Conversation+f.Person == "" && string(t.State) == f.State &&
-			(f.Reason == "" || f.Reason == string(t.Reason)) && (f.Channel == "" || f.Channel == t.Channel) {
+	for _, t := range v.Status.Open {
+		list.Reasons = append(list.Reasons, t.Reason)
+		if text+f.Conversation+f.Person == "" && t.State == f.State &&
+			(f.Reason == "" || f.Reason == t.Reason) && (f.Channel == "" || f.Channel == t.Channel) {
 			list.Matching += t.Turns
 		}
 	}
 	slices.Sort(list.Reasons)
 	list.Reasons = slices.DeleteFunc(slices.Compact(list.Reasons), func(r string) bool { return r == "" })
-	return list, err
+	return list, nil
 }
 
 // inBulk acts on the filter in the query if there is one, and else on the turns that are ticked.

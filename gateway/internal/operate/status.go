@@ -20,10 +20,13 @@ const statusTimeout = 3 * time.Second
 func (d Desk) Status(ctx context.Context, language phrase.Language) api.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	s := api.Status{At: time.Now().UTC(), Routes: d.Routes(ctx), States: []api.StateCount{}, Channels: []api.Channel{}}
+	s := api.Status{At: time.Now().UTC(), Routes: d.Routes(ctx)}
 	err := d.Store.Read(ctx, func(tx *store.Tx) error {
 		open := tx.OpenTurns()
 		s.States, s.Channels, s.Nodes = countStates(open), d.channels(tx, open), tx.Nodes()
+		s.Open = views(open, func(t store.Tally) api.Tally {
+			return api.Tally{State: string(t.State), Reason: string(t.Reason), Channel: t.Channel, Turns: t.Turns}
+		})
 		s.Findings = diagnose(s, open, len(tx.Applicants()), language)
 		for i, f := range s.Findings {
 			if f.Subject == api.OfTurns && f.Reason != "" {
@@ -35,7 +38,7 @@ func (d Desk) Status(ctx context.Context, language phrase.Language) api.Status {
 		return nil
 	})
 	if err != nil {
-		s.States, s.Channels = []api.StateCount{}, []api.Channel{} // what was read before the error says nothing
+		s.States, s.Open, s.Channels = []api.StateCount{}, []api.Tally{}, []api.Channel{} // what was read before the error says nothing
 		s.Findings = []api.Finding{storeFinding(d.Redact(err.Error()), language)}
 	}
 	return s

@@ -81,11 +81,12 @@ components:
   schemas:
     Status:
       type: object
-      required: [at, findings, states, channels, routes, nodes]
+      required: [at, findings, states, open, channels, routes, nodes]
       properties:
         at: {type: string, format: date-time}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: "Worst first."}
         states: {type: array, items: {$ref: "#/components/schemas/StateCount"}}
+        open: {type: array, items: {$ref: "#/components/schemas/Tally"}}
         channels: {type: array, items: {$ref: "#/components/schemas/Channel"}}
         routes: {type: array, items: {$ref: "#/components/schemas/Route"}, description: "In fallback order."}
         nodes: {type: integer}
@@ -104,6 +105,14 @@ components:
         turns: {type: integer}
         channel: {type: string}
         route: {type: string}
+    Tally:
+      type: object
+      required: [state, channel, turns]
+      properties:
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string}
+        channel: {type: string}
+        turns: {type: integer}
     StateCount:
       type: object
       required: [state, turns]

@@ -4,8 +4,8 @@ paths:
       operationId: listTurns
       summary: List turns, newest first
       description: >-
-        Among turns that are done, one page looks through at most 20,000. It can
-        be short or empty and still have a next_cursor.
+        Among turns that are done, and with q those in line, one page looks
+        through at most 20,000. It can be short or empty and still have a next_cursor.
       parameters:
         - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
         - {name: reason, in: query, description: "Selects done turns only together with state=done.", schema: {type: string}}
