@@ -10,7 +10,7 @@ LINTER         := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)/golangci-lint
 # in_modules runs a command in every Go module, and fails if it failed in any.
 in_modules = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
 
-.PHONY: help build test bench lint fmt dist clean
+.PHONY: help build test soak bench lint fmt dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,6 +21,10 @@ build: ## Build bin/waypost
 test: ## Run all tests with the race detector; installs Redis, PostgreSQL and Chromium if missing
 	@sh scripts/install-test-tools.sh
 	@export WAYPOST_TEST_REQUIRE_SERVERS=1 CGO_ENABLED=1; $(call in_modules,go test -race -count=1 -timeout 30m ./...)
+
+soak: ## Run 100,000 messages through 210 faults, in about 9 minutes; SEED=N plans the same again
+	@sh scripts/install-test-tools.sh
+	@WAYPOST_TEST_REQUIRE_SERVERS=1 go test -count=1 -timeout 30m -v -run UnderFaults ./test/fault -soak 1 -seed $(or $(SEED),0)
 
 bench: ## Measure speed and memory beside the baselines; ARGS='-n 1000 cost' runs less, ARGS=-h lists all
 	@sh scripts/install-test-tools.sh

@@ -1,0 +1,109 @@
+package fault
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+var (
+	seed = flag.Uint64("seed", 0, "the seed of the traffic and the faults; 0 picks one")
+	soak = flag.Float64("soak", 0, "run this share of the soak, such as 1 or 0.1, in place of the short run")
+)
+
+// A scenario is a deployment and what it goes through.
+type scenario struct {
+	name string
+	// nodes is 1 for the embedded store and queue.
+	nodes            int
+	messages, faults int
+	// span is the time over which conversations and faults begin.
+	span time.Duration
+}
+
+func scenarios() []scenario {
+	if *soak == 0 {
+		return []scenario{{"cluster", 3, 700, 16, 24 * time.Second}, {"embedded", 1, 300, 8, 20 * time.Second}}
+	}
+	share := func(n int) int { return int(float64(n) * *soak) }
+	span := time.Duration(share(450)) * time.Second
+	return []scenario{{"cluster", 3, share(75_000), share(150), span}, {"embedded", 1, share(25_000), share(60), span}}
+}
+
+func TestThePromiseHoldsUnderFaults(t *testing.T) {
+	seed := cmp.Or(*seed, rand.Uint64N(1e9)+1)
+	t.Logf("seed %d; -seed %[1]d plans the same again", seed)
+	program := build(t)
+	var all sync.WaitGroup
+	for _, s := range scenarios() {
+		all.Go(func() { t.Run(s.name, func(t *testing.T) { s.run(t, program, seed) }) })
+	}
+	all.Wait()
+}
+
+// build gives the program the race detector if the test has it.
+func build(t *testing.T) string {
+	program := filepath.Join(t.TempDir(), "waypost")
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	cmd := exec.CommandContext(t.Context(), "go", "build", fmt.Sprint("-race=", race), "-o", program, "../../cmd/waypost")
+	if said, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	return program
+}
+
+func (s scenario) run(t *testing.T, program string, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, uint64(s.nodes)))
+	talks, blows := planTalks(random, s), planBlows(random, s)
+	w := newWorld(t, program, s.nodes, seed)
+
+	began := time.Now()
+	stopOperator := w.startOperator()
+	var busy sync.WaitGroup
+	busy.Go(func() { w.converse(talks) })
+	busy.Go(func() { w.strike(blows) })
+	busy.Wait()
+	calm := time.Now()
+	backlog := w.drain()
+	drainTime := time.Since(calm)
+	stopOperator()
+	h := w.finish(backlog)
+	v := check(h)
+
+	t.Logf("%d messages through %d faults in %s, drained in %s: %s", len(h.messages), len(blows),
+		calm.Sub(began).Round(time.Second), drainTime.Round(time.Second), tally(blows))
+	t.Logf("%d acknowledged: %d answered (%d after a requeue, %d with a tool), %d visibly stuck, %d lost with Redis",
+		v.acked, v.answered, v.requeued, v.toolTurns, v.stuck, v.lostWithRedis)
+	t.Logf("%d held only by Redis, %d of them overtaken; %d leases taken over; %d commits cut; %d repeats for %d sends of unknown fate",
+		v.onlyInRedis, v.overtaken, v.takeovers, w.proxy.cuts.Load(), v.repeats, v.doubts)
+	for invariant, breaches := range v.breaches {
+		t.Errorf("%d breaches of %q:\n%s", len(breaches), invariant, strings.Join(breaches[:min(len(breaches), 10)], "\n"))
+	}
+	// A gateway that acknowledged nothing, or parked everything, would keep every invariant.
+	if v.acked < len(h.messages)/2 || v.answered < v.acked*3/4 || v.toolTurns == 0 {
+		t.Error("too little was answered for the run to prove anything")
+	}
+}
+
+func tally(blows []blow) string {
+	counts := map[string]int{}
+	for _, b := range blows {
+		counts[b.name]++
+	}
+	var all []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		all = append(all, fmt.Sprint(counts[name], " ", name))
+	}
+	return strings.Join(all, ", ")
+}

@@ -1,0 +1,120 @@
+// Package fault tests waypost's promise on real processes. It records a history
+// of traffic under faults, from outside, and a pure function judges that.
+package fault
+
+import "time"
+
+// A history is all that was seen of one deployment. All its times are from one clock.
+type history struct {
+	messages []message
+	calls    []call
+	sends    []send
+	writes   []write
+	outages  []outage
+
+	// flushed is the messages that were in Redis when it was flushed.
+	flushed map[messageID]bool
+	// written counts the times that a tool's effect for a message is in the users' files.
+	written map[messageID]int
+	// stuck is what the admin API shows at the end: the reason for each stuck message.
+	stuck map[messageID]string
+	// backlog counts what was still open at the end, by where it lay.
+	backlog map[string]int
+}
+
+// A messageID is its message's place in the history. It rises within a conversation.
+type messageID int
+
+type message struct {
+	conversation string
+	// polled messages have the platform's order. Others have an order only once they are acknowledged.
+	polled bool
+	// tool says that the model answers it after a tool call.
+	tool   bool
+	posted time.Time
+	acked  time.Time // zero if the platform gave up
+}
+
+// A callID is its call's place in the history.
+type callID int
+
+// A call is a request that the model has taken on.
+type call struct {
+	at    time.Time
+	node  string
+	asked []messageID
+	// parts is the length of its answer; zero if it calls a tool.
+	parts int
+}
+
+// A part is one platform message of a call's answer, counted from 0.
+type part struct {
+	call callID
+	n    int
+}
+
+// A send is a part that a platform has taken.
+type send struct {
+	at                 time.Time
+	node, conversation string
+	part               part
+	// doubtful says that the node was told of a failure all the same, or was frozen until it had given up on the answer.
+	doubtful bool
+}
+
+// A write is a committed change to the store, as a trigger saw it.
+type write struct {
+	kind         writeKind
+	at           time.Time
+	node         string
+	conversation string
+	// message is that of the turn, and step the number of a step.
+	message messageID
+	step    int
+	// held is the lease that was on the row, which ran until heldUntil. A change to it leaves next.
+	held, next string
+	heldUntil  time.Time
+}
+
+type writeKind string
+
+const (
+	lineLease   writeKind = "line_lease"
+	outboxLease writeKind = "outbox_lease"
+	stored      writeKind = "stored"
+	parked      writeKind = "parked"
+	// These need a lease: the first two the line's, and the last the outbox's.
+	stepped writeKind = "stepped"
+	replied writeKind = "replied"
+	sent    writeKind = "sent"
+)
+
+func (w write) changesLease() bool { return w.kind == lineLease || w.kind == outboxLease }
+
+// takesOver reports whether a write ends a lease that has lapsed.
+func (w write) takesOver() bool {
+	return w.changesLease() && w.held != "" && w.next != w.held && !w.heldUntil.After(w.at)
+}
+
+// An outage is the time of a fault. In some, a node could not count on the store, or on the queue.
+type outage struct {
+	of       service
+	from, to time.Time
+	cause    string
+}
+
+type service int
+
+const (
+	theStore service = iota + 1
+	theQueue
+)
+
+func (h *history) wasOut(s service, from, to time.Time) bool {
+	for _, o := range h.outages {
+		if o.of == s && !o.from.After(to) && !o.to.Before(from) {
+			return true
+		}
+	}
+	return false
+}

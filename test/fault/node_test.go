@@ -1,0 +1,210 @@
+package fault
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/waypost-gateway/waypost/internal/api"
+	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
+	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
+	"github.com/waypost-gateway/waypost/internal/sim/simwecom"
+	"github.com/waypost-gateway/waypost/internal/testserver"
+)
+
+// A request is something that a node can be in the middle of.
+type request int
+
+const (
+	askingForTool request = iota
+	askingAfterTool
+	sending
+	requests
+)
+
+// A node is a waypost process and its restarts. Only offer may be called concurrently.
+type node struct {
+	w                 *world
+	name, dir, public string
+	admin             api.Client
+	// traps take a request that is under way, which goes on when the channel that it has offered is closed.
+	traps [requests]chan chan struct{}
+
+	process *exec.Cmd // nil while it is down
+	log     string
+	exited  chan struct{}
+}
+
+type object = map[string]any
+
+func (w *world) newNode(i int) *node {
+	n := &node{w: w, name: fmt.Sprint("node", i), dir: w.t.TempDir(), public: must(testserver.FreeAddr())(w.t)}
+	admin := must(testserver.FreeAddr())(w.t)
+	n.admin = api.Client{URL: "http://" + admin, Token: "the-admin-token-of-a-test"}
+	for i := range n.traps {
+		n.traps[i] = make(chan chan struct{})
+	}
+	outside := httptest.NewServer(w.outside(n))
+	w.t.Cleanup(outside.Close)
+
+	channel := func(c object) object {
+		c["api_url"], c["allow"], c["send_rate"] = outside.URL, []string{"*"}, 100_000
+		return c
+	}
+	config := object{
+		"listen": n.public, "admin": object{"listen": admin, "token": n.admin.Token}, "data_dir": n.dir, "log": object{"format": "json"},
+		"providers": []object{{"name": "sim", "base_url": outside.URL + "/v1", "api_keys": []string{"sk-simulated"}, "model": simprovider.Model}},
+		"channels": []object{
+			channel(object{"name": polledChannel, "type": "telegram", "token": simtelegram.Token}),
+			channel(object{
+				"name": callbackChannel, "type": "wecom", "corp_id": simwecom.CorpID, "agent_id": simwecom.AgentID,
+				"secret": simwecom.Secret, "token": simwecom.Token, "aes_key": simwecom.AESKey,
+			}),
+		},
+	}
+	if w.postgres != nil {
+		config["database_url"] = "postgres://postgres@" + w.proxy.addr + "/postgres?sslmode=disable&application_name=" + n.name
+		config["redis_url"] = w.redis.URL
+	}
+	if err := os.WriteFile(filepath.Join(n.dir, "waypost.yaml"), must(json.Marshal(config))(w.t), 0o600); err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(func() { n.stop(syscall.SIGKILL) })
+	return n
+}
+
+// must is for set-up, on the test's own goroutine.
+func must[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+}
+
+// start tries again as a service manager would, since a node does not start while its servers are down.
+func (n *node) start() {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if n.process == nil {
+			if err := n.spawn(); err != nil {
+				n.w.t.Error(err)
+				return
+			}
+		}
+		select {
+		case <-n.exited:
+			n.reap()
+		default:
+			if n.ready() {
+				return
+			}
+		}
+	}
+	n.w.t.Errorf("%s did not become ready", n.name)
+}
+
+func (n *node) spawn() error {
+	log, err := os.CreateTemp(n.w.logs, n.name+time.Now().Format("-150405-*.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(n.w.program, "serve")
+	cmd.Dir, cmd.Env, cmd.Stderr = n.dir, []string{}, log
+	exited, err := testserver.Start(cmd)
+	if err == nil {
+		n.process, n.log, n.exited = cmd, log.Name(), exited
+	}
+	return err
+}
+
+func (n *node) ready() bool {
+	response, err := (&http.Client{Transport: n.w.transport, Timeout: time.Second}).Get("http://" + n.public + "/readyz")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func (n *node) signal(s syscall.Signal) {
+	if n.process != nil {
+		n.process.Process.Signal(s) // wait tells of a node that has ended by itself
+	}
+}
+
+// offer lets an ambush that is waiting for this kind of request strike now.
+func (n *node) offer(r request) {
+	struck := make(chan struct{})
+	select {
+	case n.traps[r] <- struck:
+		<-struck
+	default:
+	}
+}
+
+// ambush signals the node in the middle of a request, if one comes soon.
+func (n *node) ambush(during request, s syscall.Signal) {
+	select {
+	case struck := <-n.traps[during]:
+		defer close(struck)
+	case <-time.After(3 * time.Second):
+	}
+	n.signal(s)
+}
+
+func (n *node) stop(s syscall.Signal) {
+	n.signal(s)
+	n.wait(s)
+}
+
+// wait expects the node to end as it should after a signal.
+func (n *node) wait(after syscall.Signal) {
+	if n.process == nil {
+		return
+	}
+	select {
+	case <-n.exited:
+	case <-time.After(patience):
+		n.signal(syscall.SIGQUIT) // for its stacks
+		<-n.exited
+	}
+	if state := n.process.ProcessState; state.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL && (after != syscall.SIGTERM || !state.Success()) {
+		n.w.t.Errorf("%s was %s, and ended with %s; see %s", n.name, after, state, n.log)
+	}
+	n.reap()
+}
+
+var alarming = regexp.MustCompile(`DATA RACE|panic|fatal error`)
+
+// reap reads the log of a process that has ended. A Redis that is too slow for a node is out for that node, which only its log shows.
+func (n *node) reap() {
+	n.process = nil
+	log, _ := os.ReadFile(n.log)
+	if at := alarming.FindIndex(log); at != nil {
+		n.w.t.Errorf("%s:\n%s", n.log, log[at[0]:min(at[0]+3000, len(log))])
+	}
+	var outages []outage
+	for line := range bytes.Lines(log) {
+		var entry struct{ Time time.Time }
+		switch {
+		case !bytes.Contains(line, []byte(`"msg":"the queue is `)) || json.Unmarshal(line, &entry) != nil:
+		case bytes.Contains(line, []byte("is down")):
+			outages = append(outages, outage{theQueue, entry.Time, time.Now(), n.name + " cannot reach Redis"})
+		case outages != nil:
+			outages[len(outages)-1].to = entry.Time
+		}
+	}
+	n.w.record(func(h *history) { h.outages = append(h.outages, outages...) })
+}

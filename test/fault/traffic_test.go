@@ -1,0 +1,116 @@
+package fault
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/waypost-gateway/waypost/internal/sim/simtencent"
+)
+
+// A talk is what one user says, in a conversation of their own.
+type talk struct {
+	at     time.Duration
+	user   int
+	polled bool
+	// hidden users cannot be written to, so their turns stay stuck.
+	hidden bool
+	lines  []line
+}
+
+type line struct {
+	after time.Duration
+	tool  bool
+	// echoed callbacks are delivered a second time.
+	echoed bool
+}
+
+func planTalks(random *rand.Rand, s scenario) (talks []talk) {
+	for left := s.messages; left > 0; {
+		n := len(talks)
+		t := talk{at: s.span * time.Duration(s.messages-left) / time.Duration(s.messages), user: 1000 + n, polled: n%2 == 0, hidden: n%100 == 1}
+		for range min(3+random.IntN(8), left) {
+			l := line{tool: random.IntN(8) == 0, echoed: random.IntN(20) == 0}
+			if random.IntN(4) > 0 { // the rest come in bursts
+				l.after = upTo(random, 1500*time.Millisecond)
+			}
+			t.lines = append(t.lines, l)
+		}
+		talks, left = append(talks, t), left-len(t.lines)
+	}
+	return talks
+}
+
+var mention = regexp.MustCompile(`message (\d+)\.`)
+
+func (id messageID) text() string { return fmt.Sprintf("This is message %d.", id) }
+
+// mentioned returns the messages whose texts are in a text.
+func mentioned(text string) (ids []messageID) {
+	for _, match := range mention.FindAllStringSubmatch(text, -1) {
+		n, _ := strconv.Atoi(match[1])
+		ids = append(ids, messageID(n))
+	}
+	return ids
+}
+
+func (w *world) converse(talks []talk) {
+	began := time.Now()
+	var all sync.WaitGroup
+	for _, t := range talks {
+		time.Sleep(time.Until(began.Add(t.at)))
+		all.Go(func() {
+			for _, l := range t.lines {
+				time.Sleep(l.after)
+				if t.polled {
+					w.sayOnTelegram(t, l)
+				} else {
+					w.sayOnWeCom(t, l)
+				}
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (h *history) post(channel string, t talk, l line) messageID {
+	h.messages = append(h.messages, message{conversation: fmt.Sprint(channel, ":", t.user), polled: t.polled, tool: l.tool, posted: time.Now()})
+	return messageID(len(h.messages) - 1)
+}
+
+func (w *world) sayOnTelegram(t talk, l line) {
+	w.record(func(h *history) {
+		id := h.post(polledChannel, t, l)
+		w.updates = append(w.updates, id)
+		w.telegram.Private(int64(t.user)).Say(id.text())
+	})
+}
+
+// confirm notes that a poll has acknowledged the updates before offset. They are numbered from 1.
+func (w *world) confirm(offset int) {
+	w.record(func(h *history) {
+		for ; w.confirmed < offset-1; w.confirmed++ {
+			h.messages[w.updates[w.confirmed]].acked = time.Now()
+		}
+	})
+}
+
+func (w *world) sayOnWeCom(t talk, l line) {
+	user := strconv.Itoa(t.user)
+	if t.hidden {
+		w.wecom.Hide(user)
+	}
+	var id messageID
+	w.record(func(h *history) { id = h.post(callbackChannel, t, l) })
+	callback := w.wecom.Compose(user, simtencent.Fields{"MsgType": "text", "Content": id.text()})
+	if _, err := w.wecom.Deliver(w.t.Context(), callback); err != nil {
+		return
+	}
+	w.record(func(h *history) { h.messages[id].acked = time.Now() })
+	if l.echoed {
+		w.wecom.Deliver(w.t.Context(), callback)
+	}
+}
