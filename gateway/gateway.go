@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -117,8 +116,10 @@ func (g *Gateway) Reload(ctx context.Context, s Settings, channels []ChannelSett
 // Run works until ctx ends, and then drains for less than 10 s, handing back what is unfinished.
 // Messages are accepted before it is called and after it has returned, while the store is open.
 func (g *Gateway) Run(ctx context.Context) error {
-	if err := g.takeOver(ctx); err != nil {
-		return fmt.Errorf("taking over from the last run: %w", err)
+	if err := g.takeOver(ctx); errors.Is(err, store.ErrClosed) {
+		return err
+	} else if err != nil {
+		g.log.WarnContext(ctx, "the last run's leases were not taken over, and are left to lapse", "error", err)
 	}
 	// Each stage of the way outlives the one before it.
 	working, stopWorking := graceful(ctx, workerGrace)
@@ -168,9 +169,12 @@ func (g *Gateway) takeOver(ctx context.Context) error {
 	if g.alone {
 		dead = ""
 	}
-	return g.write(ctx, "", func(tx *store.Tx) error {
-		tx.TakeOver(dead)
-		return nil
+	// The store may blink, and PostgreSQL may choose this write to end a deadlock with another node's.
+	return turn.Persist(ctx, store.LeaseTime, func(bool) error {
+		return g.write(ctx, "", func(tx *store.Tx) error {
+			tx.TakeOver(dead)
+			return nil
+		})
 	})
 }
 

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
@@ -40,19 +41,31 @@ func (g *Gateway) sweep(ctx context.Context) {
 	}
 }
 
-// drainLeftovers moves into the store what was left in inboxes while it was down.
+// drainLeftovers moves into the store what was left in inboxes while it was down. Until
+// then the queue has the only copy, so it goes on for as long as that works, up to one sweep.
 func (g *Gateway) drainLeftovers(ctx context.Context) {
-	leftovers, _ := g.queue.Leftovers(ctx, time.Now().Add(-overdueAfter), leftoverPage)
-	inParallel(leftovers, func(c store.ConversationID) {
-		name, _, _ := strings.Cut(string(c), ":")
-		ch := g.channel(name)
-		if ch == nil || ctx.Err() != nil {
+	for stop := time.Now().Add(sweepEvery); time.Now().Before(stop); {
+		leftovers, _ := g.queue.Leftovers(ctx, time.Now().Add(-overdueAfter), leftoverPage)
+		var moved atomic.Int64
+		inParallel(leftovers, func(c store.ConversationID) {
+			if g.drainInbox(ctx, c) {
+				moved.Add(1)
+			}
+		})
+		if moved.Load() < leftoverPage {
 			return
 		}
-		if pending, err := g.queue.Append(ctx, c); err == nil {
-			_ = inbox{g, ch}.move(ctx, c, pending) // or next time
-		}
-	})
+	}
+}
+
+func (g *Gateway) drainInbox(ctx context.Context, c store.ConversationID) (moved bool) {
+	name, _, _ := strings.Cut(string(c), ":")
+	ch := g.channel(name)
+	if ch == nil || ctx.Err() != nil {
+		return false
+	}
+	pending, err := g.queue.Append(ctx, c)
+	return err == nil && inbox{g, ch}.move(ctx, c, pending) == nil
 }
 
 // offer sets alarms for a lane's oldest due work, and for ever more of it while the queue turns out to have lost most.

@@ -132,15 +132,23 @@ func (w *world) strike(blows []blow) {
 		all.Go(func() {
 			for _, b := range series {
 				time.Sleep(time.Until(began.Add(b.at)))
-				from := time.Now()
-				b.inflict(w, b)
-				w.record(func(h *history) {
-					h.outages = append(h.outages, outage{b.outOf, from, time.Now().Add(aftermath), b.String()})
-				})
+				w.suffer(b)
 			}
 		})
 	}
 	all.Wait()
+}
+
+func (w *world) suffer(b blow) {
+	if b.target == onPostgres || b.target == onCommits {
+		w.storeFaults.RLock()
+		defer w.storeFaults.RUnlock()
+	}
+	from := time.Now()
+	b.inflict(w, b)
+	w.record(func(h *history) {
+		h.outages = append(h.outages, outage{b.outOf, from, time.Now().Add(aftermath), b.String()})
+	})
 }
 
 func (b blow) between(spoil, mend func()) {
@@ -194,11 +202,22 @@ end
 redis.call('FLUSHALL')
 return table.concat(held)`
 
+// flushRedis first lets the store catch up, for a while. A flush while it is
+// down loses what only Redis holds, which is not promised and would prove nothing.
 func (w *world) flushRedis() {
+	w.storeFaults.Lock()
+	defer w.storeFaults.Unlock()
+	calm := time.Now()
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
 	defer cancel()
 	client := w.dialRedis()
 	defer client.Close()
+	for range 100 {
+		if client.ZCount(ctx, pendingInboxes, "-inf", fmt.Sprint(calm.UnixMicro())).Val() == 0 {
+			break
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 	held, err := client.Eval(ctx, flushScript, nil).Text()
 	if err != nil {
 		w.t.Errorf("flushing Redis: %v", err)

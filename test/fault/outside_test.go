@@ -42,10 +42,14 @@ func (w *world) outside(n *node) http.Handler {
 // respond plays a model whose every answer is unlike any other, and whose tool call appends to a file.
 func (w *world) respond(r simprovider.Request) simprovider.Reply {
 	n := r.Context.Value(callerKey{}).(*node)
-	question, afterTool := latest(r.Messages)
+	question, since := latest(r.Messages)
+	afterTool := slices.ContainsFunc(since, func(m simprovider.Message) bool { return m.Role == "tool" })
 	c := call{at: time.Now(), node: n.name, asked: mentioned(question), parts: 1}
 	if c.asked == nil {
 		return simprovider.Say("OK") // a checkup of the route
+	}
+	if slices.ContainsFunc(since, func(m simprovider.Message) bool { return partMark.MatchString(m.Text) }) {
+		return simprovider.Say(".") // all that was missing from a stream that was cut
 	}
 	var id callID
 	var polled bool
@@ -75,15 +79,14 @@ func (w *world) respond(r simprovider.Request) simprovider.Reply {
 	return reply
 }
 
-// latest passes over what the gateway itself tells the model, as it does after a tool call was cut.
-func latest(messages []simprovider.Message) (question string, afterTool bool) {
-	for _, m := range slices.Backward(messages) {
+// latest passes over what the gateway itself tells the model after a stream was cut.
+func latest(messages []simprovider.Message) (question string, since []simprovider.Message) {
+	for i, m := range slices.Backward(messages) {
 		if m.Role == "user" && mention.MatchString(m.Text) {
-			return m.Text, afterTool
+			return m.Text, messages[i+1:]
 		}
-		afterTool = afterTool || m.Role == "tool"
 	}
-	return "", false
+	return "", nil
 }
 
 var partMark = regexp.MustCompile(`Answer (\d+) part (\d+)`)

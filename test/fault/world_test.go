@@ -30,6 +30,9 @@ const (
 	polledChannel   = "tg"
 	callbackChannel = "work"
 
+	// pendingInboxes is the queue's key for the inboxes that hold something, by when they were last empty.
+	pendingInboxes = "{waypost}:pending"
+
 	// patience bounds every wait, that for the backlog included.
 	patience = 2 * time.Minute
 )
@@ -51,6 +54,9 @@ type world struct {
 	balanced  atomic.Int64
 
 	cuttingStreams, failingSends atomic.Bool
+
+	// storeFaults is held for reading by each fault of PostgreSQL.
+	storeFaults sync.RWMutex
 
 	diceMu sync.Mutex
 	dice   *rand.Rand
@@ -165,7 +171,7 @@ func (w *world) backlog() map[string]int {
 	if w.redis != nil {
 		client := w.dialRedis()
 		defer client.Close()
-		left["inboxes in Redis"] = int(must(client.ZCard(w.t.Context(), "{waypost}:pending").Result())(w.t))
+		left["inboxes in Redis"] = int(must(client.ZCard(w.t.Context(), pendingInboxes).Result())(w.t))
 	}
 	var what string
 	var n int
