@@ -28,8 +28,9 @@ var triggers = []trigger{
 	// Before, because the insert of a step that exists does nothing.
 	{stepped, "BEFORE INSERT ON steps", "",
 		`c.id, t.message, NEW.n, c.line_lease, '', 0 FROM turns t JOIN conversations c ON c.id = t.conversation WHERE t.seq = NEW.turn`},
+	// A requeue posts a stuck turn's parts again, which needs no lease.
 	{replied, "AFTER INSERT ON parts", `NEW.details LIKE '%"kind":"answer"%'`,
-		`id, '', 0, line_lease, '', 0 FROM conversations WHERE id = NEW.conversation`},
+		`c.id, t.message, 0, c.line_lease, '', 0 FROM turns t JOIN conversations c ON c.id = t.conversation WHERE t.id = NEW.turn AND t.state <> 'stuck'`},
 	{sent, "AFTER UPDATE ON parts", "NEW.state = 'sent'", `id, '', 0, out_lease, '', 0 FROM conversations WHERE id = NEW.conversation`},
 }
 

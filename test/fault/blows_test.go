@@ -165,23 +165,7 @@ func stallPostgres(w *world, b blow) { b.between(w.postgres.Pause, w.postgres.Re
 
 func pauseNode(w *world, b blow) {
 	n := w.nodes[b.node]
-	n.ambush(b.during, syscall.SIGSTOP)
-	frozen := time.Now()
-	time.Sleep(b.lasts)
-	if b.long {
-		w.record(func(h *history) { h.doubtLastSends(n.name, frozen.Add(-time.Second)) })
-	}
-	n.signal(syscall.SIGCONT)
-}
-
-// doubtLastSends marks a node's last send to each conversation, if that came after the given time.
-func (h *history) doubtLastSends(node string, after time.Time) {
-	seen := map[string]bool{}
-	for i := len(h.sends) - 1; i >= 0 && h.sends[i].at.After(after); i-- {
-		if s := &h.sends[i]; s.node == node && !seen[s.conversation] {
-			s.doubtful, seen[s.conversation] = true, true
-		}
-	}
+	b.between(func() { n.ambush(b.during, syscall.SIGSTOP) }, func() { n.signal(syscall.SIGCONT) })
 }
 
 func endNode(signal syscall.Signal) func(*world, blow) {

@@ -224,11 +224,12 @@ func (c *checker) checkLeases() {
 }
 
 // checkRepeats allows a part one repeat for each time that it was shown and reported
-// as failed, and a conversation one for each sender that was gone with its lease.
+// as failed, and a conversation one for each sender that died, or was frozen past its lease.
 func (c *checker) checkRepeats() {
-	doubts, lostSenders := map[part]int{}, map[string]int{}
+	doubts, lostSenders, lapsed := map[part]int{}, map[string]int{}, map[string]bool{}
 	for _, w := range c.writes {
-		if w.kind == outboxLease && w.takesOver() {
+		if w.kind == outboxLease && w.findsLapsed() && !lapsed[w.held] {
+			lapsed[w.held] = true
 			lostSenders[w.conversation]++
 			c.doubts++
 		}

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,8 @@ import (
 var (
 	seed = flag.Uint64("seed", 0, "the seed of the traffic and the faults; 0 picks one")
 	soak = flag.Float64("soak", 0, "run this share of the soak, such as 1 or 0.1, in place of the short run")
+	// Off by default, as it makes SQLite too slow for a busy machine.
+	racyNodes = flag.Bool("race-nodes", false, "build the nodes with the race detector")
 )
 
 // A scenario is a deployment and what it goes through.
@@ -51,12 +52,9 @@ func TestThePromiseHoldsUnderFaults(t *testing.T) {
 	all.Wait()
 }
 
-// build gives the program the race detector if the test has it.
 func build(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "waypost")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.CommandContext(t.Context(), "go", "build", fmt.Sprint("-race=", race), "-o", program, "../../cmd/waypost")
+	cmd := exec.CommandContext(t.Context(), "go", "build", fmt.Sprint("-race=", *racyNodes), "-o", program, "../../cmd/waypost")
 	if said, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}

@@ -58,7 +58,7 @@ type send struct {
 	at                 time.Time
 	node, conversation string
 	part               part
-	// doubtful says that the node was told of a failure all the same, or was frozen until it had given up on the answer.
+	// doubtful says that the node was told of a failure all the same.
 	doubtful bool
 }
 
@@ -91,10 +91,12 @@ const (
 
 func (w write) changesLease() bool { return w.kind == lineLease || w.kind == outboxLease }
 
-// takesOver reports whether a write ends a lease that has lapsed.
-func (w write) takesOver() bool {
-	return w.changesLease() && w.held != "" && w.next != w.held && !w.heldUntil.After(w.at)
+// findsLapsed reports whether a write changes a lease that had run out.
+func (w write) findsLapsed() bool {
+	return w.changesLease() && w.held != "" && !w.heldUntil.After(w.at)
 }
+
+func (w write) takesOver() bool { return w.findsLapsed() && w.next != w.held }
 
 // An outage is the time of a fault. In some, a node could not count on the store, or on the queue.
 type outage struct {

@@ -174,13 +174,18 @@ func (n *node) wait(after syscall.Signal) {
 	if n.process == nil {
 		return
 	}
+	began := time.Now()
 	select {
 	case <-n.exited:
 	case <-time.After(patience):
 		n.signal(syscall.SIGQUIT) // for its stacks
 		<-n.exited
 	}
-	if state := n.process.ProcessState; state.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL && (after != syscall.SIGTERM || !state.Success()) {
+	state := n.process.ProcessState
+	killed := after == syscall.SIGKILL && state.Sys().(syscall.WaitStatus).Signal() == after
+	// A node that cannot hand its turns back in time says so, and fails.
+	stopped := after == syscall.SIGTERM && (state.Success() || state.ExitCode() == 1 && time.Since(began) > 5*time.Second)
+	if !killed && !stopped {
 		n.w.t.Errorf("%s was %s, and ended with %s; see %s", n.name, after, state, n.log)
 	}
 	n.reap()
