@@ -196,7 +196,7 @@ func (w *world) flushRedis() {
 	defer cancel()
 	client := w.dialRedis()
 	defer client.Close()
-	for range 100 {
+	for range 200 {
 		if client.ZCount(ctx, pendingInboxes, "-inf", fmt.Sprint(calm.UnixMicro())).Val() == 0 {
 			break
 		}
