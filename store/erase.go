@@ -35,6 +35,8 @@ var erasures = []struct {
 	what string
 	do   func(*erasure, context.Context) error
 }{
+	{"schedules", (*erasure).schedules},
+	{"tasks", (*erasure).tasks},
 	{"conversations", (*erasure).conversations},
 	{"turns", (*erasure).turnsElsewhere},
 	{"sessions", (*erasure).sessions},

@@ -35,6 +35,8 @@ var chores = []struct {
 }{
 	{"turns", (*expiry).turns},
 	{"parts", (*expiry).looseParts},
+	{"schedules", (*expiry).schedules},
+	{"tasks", (*expiry).tasks},
 	{"sessions", (*expiry).sessions},
 	{"conversations", (*expiry).conversations},
 	{"people", (*expiry).strangers},

@@ -178,6 +178,7 @@ func (tx *Tx) mentionedBlobs() map[BlobID]bool {
 	mentioned := map[BlobID]bool{}
 	tx.noteBlobs(mentioned, `SELECT details FROM parts WHERE details LIKE '%"blob":%'`)
 	tx.noteBlobs(mentioned, `SELECT details FROM steps WHERE turn IN (SELECT seq FROM turns WHERE `+isOpen+`)`)
+	tx.noteBlobs(mentioned, `SELECT details FROM tasks WHERE `+taskIsOpen)
 	return mentioned
 }
 

@@ -26,6 +26,8 @@ import (
 var sections = []func(*console){
 	(*console).overview,
 	(*console).turns,
+	(*console).tasks,
+	(*console).schedules,
 	(*console).routes,
 	(*console).channels,
 	(*console).people,
