@@ -166,7 +166,7 @@ func (r *run) record(ctx context.Context, s store.Step) error {
 }
 
 func (r *run) recordEffect(ctx context.Context, effect func(*store.Tx, *store.Conversation) store.Step) error {
-	s, err := r.job.RecordEffect(ctx, effect)
+	s, err := r.job.Record(ctx, effect)
 	if err == nil {
 		r.add(s)
 	}

@@ -153,8 +153,8 @@ func once(ctx context.Context, j *turn.Job, change func(*store.Tx, *store.Conver
 	if len(j.Steps) > 0 {
 		return turn.Answer(j.Steps[0].Message.Text)
 	}
-	step, err := j.Record(ctx, store.Step{}, func(tx *store.Tx, c *store.Conversation) relay.Message {
-		return relay.Message{Role: relay.Assistant, Text: change(tx, c)}
+	step, err := j.Record(ctx, func(tx *store.Tx, c *store.Conversation) store.Step {
+		return store.Step{Message: relay.Message{Role: relay.Assistant, Text: change(tx, c)}}
 	})
 	if err != nil {
 		return turn.OutcomeOf(err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/history"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/store"
@@ -81,7 +82,7 @@ func (s *Set) runLink(ctx context.Context, j *turn.Job, argument string) turn.Ou
 var lookalikes = strings.NewReplacer(" ", "", "-", "", "0", "O", "1", "I", "8", "B")
 
 func cleanCode(typed string) string {
-	return lookalikes.Replace(strings.ToUpper(strings.Trim(fold(oneLine(typed)), ".。")))
+	return lookalikes.Replace(strings.ToUpper(strings.Trim(fold(history.OneLine(typed)), ".。")))
 }
 
 // refuseInGroup spends a code that the group has now seen. It says the same for any code, so it is no way to guess one.

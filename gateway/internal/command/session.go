@@ -2,11 +2,11 @@ package command
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/history"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/relay"
@@ -16,7 +16,7 @@ import (
 const (
 	maxTitle = 100
 	// A list and a recap are short enough for one message on every platform.
-	listedSessions, listedTitle            = 10, 40
+	listedSessions                         = 10
 	recapExchanges, recapAsked, recapReply = 3, 60, 100
 	shownID                                = 8
 )
@@ -61,7 +61,7 @@ var (
 )
 
 func runNew(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
-	name := unquote(oneLine(argument))
+	name := nameIn(argument)
 	return once(ctx, j, func(tx *store.Tx, c *store.Conversation) string {
 		if name == "" {
 			c.Session = ""
@@ -80,7 +80,7 @@ func runTitle(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
 	if argument == "" {
 		return turn.Answer(j.Say(titleIs, "title", titleOf(j, j.Session)))
 	}
-	name := unquote(oneLine(argument))
+	name := nameIn(argument)
 	if name == "" {
 		return Misused()
 	}
@@ -133,7 +133,7 @@ func runSessions(ctx context.Context, j *turn.Job, argument string) turn.Outcome
 				line = currentSession
 			}
 			list = append(list, j.Say(line, "id", string(s.ID[:shownID]),
-				"title", excerpt(titleOf(j, s), listedTitle), "span", span(j, tx.Now().Sub(s.UpdatedAt))))
+				"title", history.Headline(titleOf(j, s)), "span", span(j, tx.Now().Sub(s.UpdatedAt))))
 		}
 		return lines(list...)
 	})
@@ -147,7 +147,7 @@ func runResume(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
 			return j.Say(refusal)
 		}
 		c.Session = s.ID
-		return lines(append([]string{j.Say(resumed, "title", titleOf(j, s))}, recap(j, tx.Recap(s.ID, recapExchanges))...)...)
+		return lines(append([]string{j.Say(resumed, "title", titleOf(j, s))}, recap(j, tx.HistoryBefore(s.ID, s.Exchanges, recapExchanges))...)...)
 	})
 }
 
@@ -170,21 +170,21 @@ func pickSession(tx *store.Tx, c *store.Conversation, owner store.Owner, name st
 
 // FindSession is [store.Tx.FindSession] for a name as a person types it, or copies it from /sessions.
 func FindSession(tx *store.Tx, owner store.Owner, typed string) (store.SessionID, store.Match) {
-	name := unquote(oneLine(typed))
+	name := nameIn(typed)
 	if id, match := tx.FindSession(owner, name); match != store.NoMatch || !strings.HasSuffix(name, "…") {
 		return id, match
 	}
 	return tx.FindSession(owner, strings.TrimSuffix(name, "…"))
 }
 
-func recap(j *turn.Job, newestFirst []store.Exchange) (said []string) {
-	for _, e := range slices.Backward(newestFirst) {
+func recap(j *turn.Job, exchanges []store.Exchange) (said []string) {
+	for _, e := range exchanges {
 		if len(e.Messages) == 0 {
 			continue
 		}
-		said = append(said, "", j.Say(recapOfAsked, "text", excerpt(e.Messages[0].Text, recapAsked)))
+		said = append(said, "", j.Say(recapOfAsked, "text", history.Excerpt(e.Messages[0].Text, recapAsked)))
 		if last := e.Messages[len(e.Messages)-1]; last.Role == relay.Assistant {
-			said = append(said, j.Say(recapOfReply, "text", excerpt(last.Text, recapReply)))
+			said = append(said, j.Say(recapOfReply, "text", history.Excerpt(last.Text, recapReply)))
 		}
 	}
 	return said

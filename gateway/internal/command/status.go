@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/history"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/relay"
@@ -85,7 +86,7 @@ func describeTurns(j *turn.Job, open []store.Turn, walled bool, now time.Time) (
 	open = append(slices.DeleteFunc(open, func(t store.Turn) bool { return t.State == store.Stuck }), stuck...)
 	for _, t := range open[:min(len(open), listedTurns)] {
 		text := cmp.Or(t.Source, t.Message.Text, "…")
-		report = append(report, j.Say(standing(t, walled, now), "text", excerpt(text, listedText), "span", span(j, t.DueAt.Sub(now))))
+		report = append(report, j.Say(standing(t, walled, now), "text", history.Excerpt(text, listedText), "span", span(j, t.DueAt.Sub(now))))
 	}
 	if more := len(open) - listedTurns; more > 0 {
 		report = append(report, j.Say(statusMore, "count", strconv.Itoa(more)))

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/history"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 )
@@ -42,27 +43,9 @@ func fold(s string) string { return strings.ToLower(width.Fold.String(s)) }
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
 
-// oneLine removes control, zero-width and direction marks, and leaves single spaces between words.
-func oneLine(s string) string {
-	visible := strings.Map(func(r rune) rune {
-		if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf) {
-			return -1
-		}
-		return r
-	}, s)
-	return strings.Join(strings.Fields(visible), " ")
-}
-
-// excerpt is the start of a text, on one line.
-func excerpt(s string, runes int) string {
-	if all := []rune(oneLine(s)); len(all) > runes {
-		return string(all[:runes]) + "…"
-	}
-	return oneLine(s)
-}
-
-// unquote takes off one pair of the marks that people put around a name.
-func unquote(s string) string {
+// nameIn puts a name on one line, and takes off one pair of the marks that people put around it.
+func nameIn(typed string) string {
+	s := history.OneLine(typed)
 	for _, pair := range [][2]string{{`"`, `"`}, {"“", "”"}, {"「", "」"}} {
 		if rest, opened := strings.CutPrefix(s, pair[0]); opened {
 			if inner, closed := strings.CutSuffix(rest, pair[1]); closed && !strings.Contains(inner, pair[1]) {

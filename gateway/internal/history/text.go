@@ -66,17 +66,25 @@ func Clip(text string, limit int) string {
 	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail)
 }
 
-// Headline is the start of a text as one short line, without invisible characters.
-func Headline(text string) string {
+// OneLine removes control, zero-width and direction marks, and leaves single spaces between words.
+func OneLine(text string) string {
 	visible := strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) || unicode.IsSpace(r) {
-			return r
+		if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf) {
+			return -1
 		}
-		return -1
-	}, Head(strings.TrimSpace(text), 1<<10))
-	line := []rune(strings.Join(strings.Fields(visible), " "))
-	if len(line) > headlineRunes {
-		return strings.TrimSpace(string(line[:headlineRunes])) + "…"
+		return r
+	}, text)
+	return strings.Join(strings.Fields(visible), " ")
+}
+
+// Excerpt is the first few characters of a text, on one line.
+func Excerpt(text string, runes int) string {
+	line := []rune(OneLine(Head(strings.TrimSpace(text), 1<<10)))
+	if len(line) > runes {
+		return strings.TrimSpace(string(line[:runes])) + "…"
 	}
 	return string(line)
 }
+
+// Headline is an excerpt that serves as a title or a label.
+func Headline(text string) string { return Excerpt(text, headlineRunes) }

@@ -84,19 +84,9 @@ func (j *Job) Write(ctx context.Context, fn func(*store.Tx, *store.Conversation)
 	})
 }
 
-// Record stores a step and returns it. If effect is not nil, it runs in the same
-// transaction and gives the step its message. From the first step on, the set of turns is fixed.
-func (j *Job) Record(ctx context.Context, step store.Step, effect func(*store.Tx, *store.Conversation) relay.Message) (store.Step, error) {
-	return j.RecordEffect(ctx, func(tx *store.Tx, c *store.Conversation) store.Step {
-		if effect != nil {
-			step.Message = effect(tx, c)
-		}
-		return step
-	})
-}
-
-// RecordEffect is [Job.Record] for an effect that decides the whole of its step.
-func (j *Job) RecordEffect(ctx context.Context, effect func(*store.Tx, *store.Conversation) store.Step) (step store.Step, _ error) {
+// Record stores the step that effect returns, in one transaction with whatever else effect
+// changes. From the first step on, the set of turns is fixed.
+func (j *Job) Record(ctx context.Context, effect func(*store.Tx, *store.Conversation) store.Step) (step store.Step, _ error) {
 	err := j.update(ctx, func(tx *store.Tx, c *store.Conversation, set []store.Turn) []store.Turn {
 		step = effect(tx, c)
 		tx.AddStep(set[0], len(j.Steps)+j.steps, step)
