@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/text/unicode/norm"
@@ -17,7 +19,10 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-const idLayout = "20060102-150405"
+const (
+	idLayout = "20060102-150405"
+	maxLabel = 40
+)
 
 var (
 	// ErrLabel is returned for a label that could not be part of a file's name.
@@ -25,8 +30,7 @@ var (
 	// ErrKeepNone is returned for a prune that would leave no snapshot.
 	ErrKeepNone = errors.New("the number of snapshots to keep must be 1 or more")
 
-	goodLabel = regexp.MustCompile(`^[\pL\pM\pN._-]{0,40}$`)
-	fileName  = regexp.MustCompile(`^(\d{8}-\d{6})(?:_(.+))?\.zip$`)
+	fileName = regexp.MustCompile(`^(\d{8}-\d{6})(?:_(.+))?\.zip$`)
 )
 
 // A Shelf is the snapshots of one node.
@@ -97,9 +101,15 @@ func (s Shelf) Find(name string) (string, error) {
 
 func tidy(label string) string { return strings.Join(strings.Fields(norm.NFKC.String(label)), "-") }
 
+func isLabel(label string) bool {
+	return utf8.RuneCountInString(label) <= maxLabel && !strings.ContainsFunc(label, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Number) && !strings.ContainsRune("._-", r)
+	})
+}
+
 // Create saves the present state. The snapshot is listed only once it is on disk and has been read back.
 func (s Shelf) Create(ctx context.Context, label string) (Entry, error) {
-	if label = tidy(label); !goodLabel.MatchString(label) {
+	if label = tidy(label); !isLabel(label) {
 		return Entry{}, ErrLabel
 	}
 	all, unlock, err := s.lock(ctx)

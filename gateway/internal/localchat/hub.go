@@ -29,7 +29,9 @@ const (
 // MaxText is the size of the longest message, in bytes.
 const MaxText = 256 << 10
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var idLetters = regexp.MustCompile(`^[\w-]+$`)
+
+func isID(id string) bool { return len(id) <= 64 && idLetters.MatchString(id) }
 
 // A Hub joins the built-in channels to those who watch them. It runs nothing
 // while nobody does. Its methods refuse bad input with an [*operate.Refusal].
@@ -69,7 +71,7 @@ func (c Chat) check() error {
 	if c.Channel != Web && c.Channel != Terminal {
 		return operate.Refuse(operate.NotFound, "the built-in channels are %s and %s", Web, Terminal)
 	}
-	if !validID.MatchString(c.ID) {
+	if !isID(c.ID) {
 		return operate.Refuse(operate.Invalid, "a chat's id has 1 to 64 letters, digits, '-' and '_'")
 	}
 	return nil
@@ -93,7 +95,7 @@ func (h *Hub) Post(ctx context.Context, c Chat, m api.ChatMessage) (id string, _
 
 func checkMessage(m api.ChatMessage) error {
 	switch {
-	case !validID.MatchString(m.ID):
+	case !isID(m.ID):
 		return operate.Refuse(operate.Invalid, "a message's id has 1 to 64 letters, digits, '-' and '_'")
 	case strings.TrimSpace(m.Text) == "":
 		return operate.Refuse(operate.Invalid, "the message is empty")

@@ -18,14 +18,14 @@ type Config struct {
 	Timeout time.Duration `yaml:"timeout"`
 }
 
-var serverName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,23}$`)
+var serverName = regexp.MustCompile(`^[a-zA-Z][\w-]*$`)
 
 // Default sets the values that hold where the configuration is silent.
 func (c *Config) Default() { c.Timeout = time.Minute }
 
 // Check reports each key whose value cannot work.
 func (c *Config) Check(report func(key, problem string)) {
-	if !serverName.MatchString(c.Name) || c.Name == "builtin" {
+	if !serverName.MatchString(c.Name) || len(c.Name) > 24 || c.Name == "builtin" {
 		report("name", "must be a letter and up to 23 more letters, digits, - and _, other than builtin; it begins the names of the server's tools")
 	}
 	switch u, err := url.Parse(c.URL); {
