@@ -111,3 +111,34 @@ func TestOldImagesAreLeftOutButCanBeLookedAtAgain(t *testing.T) {
 		equal(t, "images in each request", seen, []int{1, 1, 1, 0, 1})
 	})
 }
+
+func TestTextIsReadAndEditedAlikeHoweverItWasSaved(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Primary.Respond(obey)
+		r.Start()
+		document := func(data string) simtelegram.File {
+			return simtelegram.File{Kind: simtelegram.Document, Name: "a.csv", Data: []byte(data)}
+		}
+		for i, c := range []struct{ saved, edited string }{
+			{"港,9", "港,十!"},
+			{"\ufeff港,9", "\ufeff港,十!"},
+			{"\xff\xfe\x2f\x6e,\x009\x00", "\ufeff港,十!"},
+			{"\xfe\xff\x6e\x2f\x00,\x009", "\ufeff港,十!"},
+		} {
+			chat := r.Telegram.Private(int64(10 + i))
+			upload(r, chat, document(c.saved))
+			equal(t, "the model reads", last(r.Primary).LastUser(), "[The user sent the file \"a.csv\":]\n\n港,9")
+			r.Ask(chat, `edit_file {"path":"a.csv","old":"9","new":"十"}`)
+			r.Ask(chat, `write_file {"path":"a.csv","content":"!","append":true}`)
+			contains(t, r.Ask(chat, "/rollback diff 2"), "-港,十!", "+港,9")
+			chat.Say(`send_file {"path":"a.csv"}`)
+			equal(t, "the edited file", string(r.Messages(chat, 6)[5].File.Data), c.edited)
+		}
+
+		chat := r.Telegram.Private(1)
+		contains(t, upload(r, chat, document("\xb8\xdb,9")), "save it as UTF-8") // GBK
+		for _, call := range []string{read("a.csv"), `edit_file {"path":"a.csv","old":"9","new":"十"}`, `write_file {"path":"a.csv","content":"十","append":true}`} {
+			contains(t, r.Ask(chat, call), "not text in UTF-8")
+		}
+	})
+}

@@ -28,8 +28,8 @@ var (
 		"I couldn't download {name}. Please send it again.",
 		"未能下载 {name}，请重新发送。")
 	unreadable = phrase.New("media_unreadable",
-		"I can't read {name}. I can read images and text files.",
-		"我无法读取 {name}，目前支持图片和文本文件。")
+		"I can't read {name}: it is neither a picture nor text in UTF-8. If it is a text file, save it as UTF-8 and send it again.",
+		"我无法读取 {name}：它既不是图片，也不是 UTF-8 编码的文本。如果是文本文件（例如 GBK 编码），请另存为 UTF-8 后重新发送。")
 	notHeard = phrase.New("voice_not_understood",
 		"I can't listen to that voice message. Please type it.",
 		"我无法识别这条语音，请改用文字。")
@@ -169,14 +169,15 @@ func readMedia(ctx context.Context, j *turn.Job, m store.Media) (reading, error)
 		return transcribe(ctx, j, m.Attachment, data)
 	}
 	r := reading{file: store.File{Path: cmp.Or(m.Attachment.Name, string(m.Attachment.Kind)), Blob: m.Blob, Size: int64(len(data))}}
+	text, isText := workspace.Text(data)
 	switch mime := workspace.ImageType(data); {
 	case mime != "":
 		r.images = []relay.Image{{MIME: mime, Ref: string(m.Blob)}}
 		r.file.Path = cmp.Or(m.Attachment.Name, imageName(mime))
-	case workspace.IsText(data):
+	case isText:
 		// As many bytes as the window has tokens fill a third of it at most, and the files of a burst share that.
 		limit := min(maxDocument, cmp.Or(j.Host.Relay.Window(j.Providers()), maxDocument)) / len(j.Media)
-		if r.text = workspace.Page(string(data), 0, limit); !r.forModel() {
+		if r.text = workspace.Page(text, 0, limit); !r.forModel() {
 			r.text = "[It is empty.]"
 		}
 	default:

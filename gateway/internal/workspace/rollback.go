@@ -176,7 +176,8 @@ func diff(tx *store.Tx, j *turn.Job, changes []change) string {
 			return "", "", false
 		}
 		data, found := tx.Blob(f.Blob)
-		return f.Path, string(data), found && IsText(data)
+		text, ok = Text(data)
+		return f.Path, text, found && ok
 	}
 	var b strings.Builder
 	for _, c := range changes {

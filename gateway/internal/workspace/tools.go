@@ -105,15 +105,15 @@ func readFile(ctx context.Context, j *turn.Job, a reading) tool.Result {
 	if mime := ImageType(f.data); mime != "" {
 		return tool.Result{Text: f.Path, Images: []relay.Image{{MIME: mime, Ref: string(f.Blob)}}}
 	}
+	text, ok := Text(f.data)
 	switch {
-	case !IsText(f.data):
-		return tool.Fail("%s is neither UTF-8 text nor an image, so it cannot be read. It can be sent with send_file.", f.Path)
-	case len(f.data) == 0:
+	case !ok:
+		return failure(errNotText)
+	case text == "":
 		return tool.Say("[The file is empty.]")
-	case a.Offset < 0 || a.Offset >= len(f.data):
-		return tool.Fail("The offset must be from 0 to %d.", len(f.data)-1)
+	case a.Offset < 0 || a.Offset >= len(text):
+		return tool.Fail("The offset must be from 0 to %d.", len(text)-1)
 	}
-	text := string(f.data)
 	return tool.Result{Text: Page(text, len(history.Head(text, a.Offset)), pageBytes)}
 }
 
@@ -136,10 +136,14 @@ func writeFile(ctx context.Context, j *turn.Job, a writing) tool.Result {
 	if err != nil && !errors.Is(err, errMissing) {
 		return failure(err)
 	}
-	if a.Append {
-		return replace(j, f, append(f.data, a.Content...))
+	if !a.Append {
+		return replace(j, f, []byte(a.Content))
 	}
-	return replace(j, f, []byte(a.Content))
+	text, ok := Text(f.data)
+	if !ok {
+		return failure(errNotText)
+	}
+	return revise(j, f, text, text+a.Content)
 }
 
 func editFile(ctx context.Context, j *turn.Job, a struct{ Path, Old, New string }) tool.Result {
@@ -147,14 +151,25 @@ func editFile(ctx context.Context, j *turn.Job, a struct{ Path, Old, New string 
 	if err != nil {
 		return failure(err)
 	}
-	text := string(f.data)
+	text, ok := Text(f.data)
+	if !ok {
+		return failure(errNotText)
+	}
 	if !strings.Contains(text, a.Old) && strings.Contains(text, "\r\n") { // models write \n for either line ending
 		a.Old, a.New = strings.ReplaceAll(a.Old, "\n", "\r\n"), strings.ReplaceAll(a.New, "\n", "\r\n")
 	}
 	if n := strings.Count(text, a.Old); n != 1 {
 		return tool.Fail("The old text occurs %d times in %s, but must occur once. Read the file, and quote it exactly.", n, f.Path)
 	}
-	return replace(j, f, []byte(strings.Replace(text, a.Old, a.New, 1)))
+	return revise(j, f, text, strings.Replace(text, a.Old, a.New, 1))
+}
+
+// revise saves a changed text as UTF-8. A file that had a byte order mark keeps one, since spreadsheets go by it.
+func revise(j *turn.Job, f openFile, was, now string) tool.Result {
+	if was != string(f.data) {
+		now = "\ufeff" + now
+	}
+	return replace(j, f, []byte(now))
 }
 
 // replace gives a file new content, unless another conversation of its owner has changed it since it was opened.

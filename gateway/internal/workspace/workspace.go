@@ -12,6 +12,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	encodings "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/waypost-gateway/waypost/gateway/internal/history"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/store"
@@ -31,6 +34,7 @@ var (
 	errFull    = fmt.Errorf("the workspace is full: it holds %d MB and %d files, so delete some first", maxTotal>>20, maxFiles)
 	errTooBig  = fmt.Errorf("a file may have at most %d MB", maxFile>>20)
 	errBadPath = fmt.Errorf(`a path is a name such as notes/plan.md, of at most %d bytes, without ".." or control characters`, maxPath)
+	errNotText = errors.New("the file is not text in UTF-8; if it is text, the user can save it as UTF-8 and send it again")
 	errMissing = errors.New("there is no such file; list_files shows what there is")
 )
 
@@ -101,8 +105,14 @@ func checkpoint(tx *store.Tx, j *turn.Job, owner store.Owner) {
 	tx.TakeCheckpoint(owner, j.Lead().ID, history.Headline(j.Lead().Message.Text))
 }
 
-// IsText reports whether a model can read data as it is.
-func IsText(data []byte) bool { return utf8.Valid(data) && !slices.Contains(data, 0) }
+// Text returns a file as a model reads it, if it is UTF-8, or UTF-16 with a byte order mark.
+func Text(data []byte) (text string, ok bool) {
+	data, _, err := transform.Bytes(encodings.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
+		return "", false
+	}
+	return string(data), true
+}
 
 // ImageType returns the MIME type of a picture that models take, and otherwise nothing.
 func ImageType(data []byte) string {
