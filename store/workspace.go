@@ -107,21 +107,38 @@ func (tx *Tx) TakeCheckpoint(o Owner, t TurnID, label string) {
 	}
 }
 
-// MergeWorkspace moves all files and checkpoints of one owner to another.
-// A file whose name is taken by other content gets a new one.
+// MergeWorkspace moves all files and checkpoints of one owner to another. A file whose name is taken by other
+// content gets a new one. Each side's checkpoints gain the other's files, so that restoring one leaves those alone.
 func (tx *Tx) MergeWorkspace(from, to Owner) {
 	if from == to {
 		return
 	}
 	tx.lockWorkspace(min(from, to))
 	tx.lockWorkspace(max(from, to))
-	files := tx.Files(to)
-	for _, f := range tx.Files(from) {
-		f.Path = FreePath(files, f)
-		tx.PutFile(to, f)
-		files = append(files, f)
+	tx.makeWay(from, tx.Files(to))
+	for _, sides := range [][]any{{from, to}, {to, from}} {
+		tx.exec(`INSERT INTO checkpoint_files (owner, turn, `+fileColumns+`)
+			SELECT checkpoints.owner, turn, `+fileColumns+` FROM checkpoints, files
+			WHERE checkpoints.owner = $1 AND files.owner = $2 ON CONFLICT DO NOTHING`, sides...)
 	}
-	tx.exec(`DELETE FROM files WHERE owner = $1`, from)
-	tx.exec(`UPDATE checkpoints SET owner = $2 WHERE owner = $1`, from, to)
-	tx.exec(`UPDATE checkpoint_files SET owner = $2 WHERE owner = $1`, from, to)
+	tx.exec(`DELETE FROM files WHERE owner = $1 AND path IN (SELECT path FROM files WHERE owner = $2)`, from, to)
+	for _, table := range []string{"files", "checkpoints", "checkpoint_files"} {
+		tx.exec(`UPDATE `+table+` SET owner = $2 WHERE owner = $1`, from, to)
+	}
+}
+
+// makeWay renames the files of a workspace whose names others have for other content, in its checkpoints too.
+func (tx *Tx) makeWay(o Owner, others []File) {
+	own := tx.Files(o)
+	taken := slices.Concat(others, own, list[File](tx, `SELECT DISTINCT `+fileColumns+` FROM checkpoint_files WHERE owner = $1`, o))
+	for _, f := range own {
+		if !slices.ContainsFunc(others, func(other File) bool { return other.Path == f.Path && other.Blob != f.Blob }) {
+			continue
+		}
+		free := FreePath(taken, File{Path: f.Path})
+		taken = append(taken, File{Path: free, Blob: f.Blob})
+		for _, table := range []string{"files", "checkpoint_files"} {
+			tx.exec(`UPDATE `+table+` SET path = $3 WHERE owner = $1 AND path = $2`, o, f.Path, free)
+		}
+	}
 }

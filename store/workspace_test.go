@@ -17,6 +17,7 @@ func TestMergingWorkspacesLosesNothing(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.write(func(tx *Tx) {
 			tx.PutFile("to", File{Path: "a.txt", Blob: "ours"})
+			tx.TakeCheckpoint("to", "t0", "")
 			tx.PutFile("to", File{Path: "same", Blob: "both"})
 			tx.PutFile("from", File{Path: "a.txt", Blob: "older"})
 			tx.TakeCheckpoint("from", "t1", "")
@@ -27,7 +28,8 @@ func TestMergingWorkspacesLosesNothing(t *testing.T) {
 		f.write(func(tx *Tx) { tx.MergeWorkspace("from", "to"); tx.MergeWorkspace("to", "to") })
 		f.write(func(tx *Tx) {
 			equal(t, "merged", contents(tx.Files("to")), map[string]BlobID{"a.txt": "ours", "a-2.txt": "second", "a-3.txt": "theirs", "same": "both"})
-			equal(t, "checkpoint", contents(tx.CheckpointFiles("to", "t1")), map[string]BlobID{"a.txt": "older"})
+			equal(t, "our checkpoint", contents(tx.CheckpointFiles("to", "t0")), contents(tx.Files("to")))
+			equal(t, "their checkpoint", contents(tx.CheckpointFiles("to", "t1")), map[string]BlobID{"a.txt": "ours", "a-3.txt": "older", "same": "both"})
 			equal(t, "left behind", len(tx.Files("from"))+len(tx.Checkpoints("from")), 0)
 		})
 	})

@@ -142,3 +142,22 @@ func TestTextIsReadAndEditedAlikeHoweverItWasSaved(t *testing.T) {
 		}
 	})
 }
+
+func TestARollbackAfterALinkLeavesTheOtherAccountsFilesAlone(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Config["link_channels"] = []string{"tg"}
+		r.Primary.Respond(obey)
+		r.Start()
+		giver, taker := r.Telegram.Private(1), r.Telegram.Private(2)
+		r.Ask(giver, write("notes", "the giver's"))
+		r.Ask(taker, write("notes", "draft"))
+		r.Ask(taker, write("notes", "final"))
+		r.Ask(taker, strings.Split(r.Ask(giver, "/link"), "\n")[1])
+		contains(t, r.Ask(taker, "/rollback 1"), ": notes-2\n")
+		equal(t, "the giver's", r.Ask(taker, read("notes")), "the giver's")
+		equal(t, "the taker's", r.Ask(taker, read("notes-2")), "draft")
+		r.Ask(taker, "/unlink")
+		contains(t, r.Ask(taker, "list_files {}"), "no files")
+		contains(t, r.Ask(taker, "/rollback"), "no checkpoints")
+	})
+}
