@@ -20,6 +20,8 @@ type Step struct {
 	// Note is for the user, and Send is the path of a workspace file. Both go out with the reply.
 	Note string `json:"note,omitempty"`
 	Send string `json:"send,omitempty"`
+	// Replaces is the turn whose exchange gives way to this turn's.
+	Replaces TurnID `json:"replaces,omitempty"`
 	// Instructions were added to the system prompt for this turn.
 	Instructions string `json:"instructions,omitempty"`
 }

@@ -89,19 +89,25 @@ func (a *Agent) retry(ctx context.Context, j *turn.Job, argument string) turn.Ou
 		r.history = history.Load(tx, j.Session)
 		return justStopped(tx, j.Lead())
 	})
+	var question relay.Message
 	switch {
 	case err != nil:
 		return turn.OutcomeOf(err)
+	case len(j.Steps) > 0: // if it was stuck, other exchanges may have come since
+		r.replaces = j.Steps[0].Replaces
 	case stopped != "":
-		return outcomeOf(r.work(ctx, relay.Message{Text: stopped}))
+		question.Text = stopped
 	case len(r.history.Exchanges) == 0:
 		return nothingLeft(j, r.history)
+	default:
+		last := r.history.Exchanges[len(r.history.Exchanges)-1]
+		r.replaces, question = last.Turn, last.Messages[0]
 	}
-	last := r.history.TakeLast()
-	result, err := r.work(ctx, last.Messages[0])
-	if add := result.Outcome.Commit; err == nil && result.Ending != Blocked && result.Ending != TooLong {
+	old, found := r.history.Take(r.replaces)
+	result, err := r.work(ctx, question)
+	if add := result.Outcome.Commit; found && err == nil && result.Ending != Blocked && result.Ending != TooLong {
 		result.Outcome.Commit = func(tx *store.Tx, c *store.Conversation) {
-			tx.HideExchange(j.Session.ID, last.N)
+			tx.HideExchange(j.Session.ID, old.N)
 			add(tx, c)
 		}
 	}

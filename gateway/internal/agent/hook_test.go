@@ -44,6 +44,9 @@ func TestHooksSeeEachEventAndShapeTheTurn(t *testing.T) {
 	for i, line := range lines[:min(len(lines), len(wants))] {
 		contains(t, line, wants[i]...)
 	}
+
+	r.Ask(chat, "/retry")
+	equal(t, "the message when it is answered again", last(r.Primary).LastUser(), "hello\n\nThe user is in Oslo.")
 }
 
 func TestALateHookIsKilledWithItsChildrenAndBlocksTheTool(t *testing.T) {

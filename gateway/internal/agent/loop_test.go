@@ -139,11 +139,7 @@ func TestUndoAndRetry(t *testing.T) {
 		time.Sleep(time.Second)
 		r.Ask(chat, "/stop")
 		r.Ask(chat, "/retry")
-		var texts []string
-		for _, m := range last(r.Primary).Messages {
-			texts = append(texts, m.Text)
-		}
-		equal(t, "history", texts, []string{"Q1", "A1", "Q2", "B2", "Q4"})
+		equal(t, "history", texts(last(r.Primary)), []string{"Q1", "A1", "Q2", "B2", "Q4"})
 	})
 }
 

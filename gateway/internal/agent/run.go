@@ -24,6 +24,8 @@ type run struct {
 	session      store.Session
 	history      history.History
 	instructions string
+	// replaces is the turn whose message is answered again.
+	replaces store.TurnID
 	// window is the limit in the provider's tokens that a refusal has stated, and ceiling the estimated size that is known to be too large.
 	window, ceiling int
 
@@ -112,19 +114,24 @@ func (r *run) takeUp(ctx context.Context) error {
 		r.add(in.step(nil))
 	}
 	for _, s := range steps {
+		r.distinguish(s.Message.Calls) // the history has moved on if the turn was stuck
 		r.add(s)
 	}
 	return nil
 }
 
 func (r *run) recordInput(ctx context.Context, in input) error {
-	in.context = r.config.Hooks.Run(ctx, r.job, hook.BeforeTurn, hook.Subject{Text: in.step(nil).Message.Text}).Context
+	text := in.step(nil).Message.Text
+	added := r.config.Hooks.Run(ctx, r.job, hook.BeforeTurn, hook.Subject{Text: text}).Context
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if r.replaces == "" { // a message that is answered again has its context already
+		in.context = added
+	}
 	return r.recordEffect(ctx, func(tx *store.Tx, _ *store.Conversation) store.Step {
 		s := in.step(tx)
-		s.Instructions = r.instructions
+		s.Instructions, s.Replaces = r.instructions, r.replaces
 		return s
 	})
 }
@@ -143,13 +150,16 @@ func (r *run) think(ctx context.Context) error {
 		r.add(step)
 		return nil
 	}
-	distinguish(step.Message.Calls, slices.Concat(r.history.Messages(), r.messages))
+	r.distinguish(step.Message.Calls)
 	return r.record(ctx, step)
 }
 
 // distinguish renames calls whose id is taken. Some providers count from zero in each response, and others refuse a history with twins.
-func distinguish(calls []relay.ToolCall, earlier []relay.Message) {
-	taken := map[string]bool{}
+func (r *run) distinguish(calls []relay.ToolCall) {
+	if len(calls) == 0 {
+		return
+	}
+	earlier, taken := append(r.history.Messages(), r.messages...), map[string]bool{}
 	for _, m := range earlier {
 		taken[m.CallID] = true
 	}
@@ -182,15 +192,15 @@ func (r *run) add(s store.Step) {
 	if s.Send != "" && !slices.Contains(r.files, s.Send) {
 		r.files = append(r.files, s.Send)
 	}
-	if s.Private {
-		r.private = append(r.private, m.CallID)
-	}
 	switch m.Role {
 	case relay.Assistant:
 		r.pending, r.done = m.Calls, len(m.Calls) == 0
 	case relay.ToolRole:
 		r.lastUse, r.pending = r.pending[0], r.pending[1:]
-		m.Text = paragraphs(m.Text, r.judge(m))
+		m.CallID, m.Text = r.lastUse.ID, paragraphs(m.Text, r.judge(m))
+		if s.Private {
+			r.private = append(r.private, m.CallID)
+		}
 	case relay.User:
 	}
 	r.messages = append(r.messages, m)

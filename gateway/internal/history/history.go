@@ -142,9 +142,13 @@ func (h *History) ShrinkAllBut(latest int) {
 	}
 }
 
-// TakeLast removes the latest exchange, of which there must be one.
-func (h *History) TakeLast() store.Exchange {
-	last := h.Exchanges[len(h.Exchanges)-1]
-	h.Exchanges = h.Exchanges[:len(h.Exchanges)-1]
-	return last
+// Take removes the exchange of a turn, if the history has it.
+func (h *History) Take(t store.TurnID) (store.Exchange, bool) {
+	i := slices.IndexFunc(h.Exchanges, func(e store.Exchange) bool { return t != "" && e.Turn == t })
+	if i < 0 {
+		return store.Exchange{}, false
+	}
+	taken := h.Exchanges[i]
+	h.Exchanges = slices.Delete(h.Exchanges, i, i+1)
+	return taken, true
 }
