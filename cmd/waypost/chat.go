@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/waypost-gateway/waypost/internal/api"
 )
@@ -55,7 +57,7 @@ func (c *cli) chatCommands() []*cobra.Command {
 // ask prints the answer to one message, and nothing else.
 func ask(ctx context.Context, chat *chatClient, text string, in io.Reader, out io.Writer) error {
 	if text == "-" {
-		data, err := io.ReadAll(io.LimitReader(in, maxInput))
+		data, err := io.ReadAll(io.LimitReader(decoded(in), maxInput))
 		if err != nil {
 			return err
 		}
@@ -78,6 +80,11 @@ func ask(ctx context.Context, chat *chatClient, text string, in io.Reader, out i
 		return failureOf(m)
 	}
 	return fmt.Errorf("stopped waiting: %w\n%s", chat.ended, stillSaved)
+}
+
+// decoded follows a byte order mark, which files from Windows have.
+func decoded(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 }
 
 const stillSaved = "The message is saved, and will be answered without being sent again. `waypost chat --continue` shows the answer."

@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tmaxmax/go-sse"
 
@@ -45,9 +48,19 @@ func openChat(ctx context.Context, admin api.Client, request api.ChatRequest) (*
 	return c, nil
 }
 
+// say outlasts a restart too. The message's id makes it safe to send again.
 func (c *chatClient) say(ctx context.Context, text string) (id string, _ error) {
-	posted, err := api.Post[api.PostedMessage](ctx, c.admin, c.path+"/messages", api.ChatMessage{Text: text})
-	return posted.ID, err
+	if len(text) < maxInput && !utf8.ValidString(text) { // a longer one was cut, and is refused for its length
+		return "", errors.New("the text is not in UTF-8; convert it first, as `iconv -f GBK -t UTF-8` does")
+	}
+	m := api.ChatMessage{ID: rand.Text(), Text: text}
+	for failures := 0; ; failures++ {
+		_, err := api.Post[api.PostedMessage](ctx, c.admin, c.path+"/messages", m)
+		problem, answered := errors.AsType[*api.Problem](err)
+		if err == nil || answered && problem.Status < http.StatusInternalServerError || failures == reconnects || !waitASecond(ctx) {
+			return m.ID, err
+		}
+	}
 }
 
 func (c *chatClient) follow(ctx context.Context) error {
@@ -59,11 +72,18 @@ func (c *chatClient) follow(ctx context.Context) error {
 		if failures == reconnects {
 			return cmp.Or(err, io.ErrUnexpectedEOF)
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !waitASecond(ctx) {
 			return context.Cause(ctx)
 		}
+	}
+}
+
+func waitASecond(ctx context.Context) bool {
+	select {
+	case <-time.After(time.Second):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

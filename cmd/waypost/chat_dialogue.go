@@ -29,6 +29,8 @@ func converse(ctx context.Context, chat *chatClient, in io.Reader, s *screen) er
 	file, isFile := in.(*os.File)
 	if s.attended = isFile && term.IsTerminal(int(file.Fd())); s.attended {
 		s.note("/help lists the commands, /stop stops an answer, and Ctrl-D leaves.")
+	} else {
+		in = decoded(in) // this waits for three bytes, which a person may not type
 	}
 	defer s.endLine()
 	s.skip(chat.opening)

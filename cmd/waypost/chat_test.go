@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"net"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -97,4 +99,52 @@ func TestChatScreenStartsAgainAtTheLineThatWasRewritten(t *testing.T) {
 	if got, want := out.String(), "第一行\n第二\n第三行\n"; got != want {
 		t.Errorf("it printed %q, want %q", got, want)
 	}
+}
+
+func TestChatTakesInputAsItWasSavedOrSaysWhyNot(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		n := r.Start()
+		for input, want := range map[string]string{
+			"\ufeff港":                      "You said: 港\n",
+			"\xff\xfe\x2f\x6e":             "You said: 港\n",
+			"\xb8\xdb":                     "not in UTF-8",
+			strings.Repeat("a", 256<<10+1): "longer than 256 KiB",
+			strings.Repeat("港", maxInput):  "KiB",
+		} {
+			for _, query := range []string{"-", ""} {
+				if got, failure, _ := chatWith(t, n, api.ChatRequest{}, query, input); !strings.Contains(got+failure, want) {
+					t.Errorf("for %.20q it printed %q and %q, want %q", input, got, failure, want)
+				}
+			}
+		}
+	})
+}
+
+func TestChatOutlastsARestart(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		var current atomic.Pointer[testnode.Node] // each has an address of its own
+		current.Store(r.Start())
+		admin := current.Load().API
+		admin.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
+			to := current.Load().API
+			return to.Dial(ctx, network, strings.TrimPrefix(to.URL, "http://"))
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		chat, err := openChat(ctx, admin, api.ChatRequest{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		<-chat.transcripts
+		current.Load().Stop()
+
+		var out strings.Builder
+		answered := make(chan error)
+		go func() { answered <- ask(ctx, chat, "anyone there?", nil, &out) }()
+		time.Sleep(20 * time.Second)
+		current.Store(r.Start())
+		if err := <-answered; err != nil || out.String() != "You said: anyone there?\n" || r.ModelCalls() != 1 {
+			t.Errorf("it printed %q and ended with %v, after %d model calls", out.String(), err, r.ModelCalls())
+		}
+	})
 }
