@@ -37,6 +37,7 @@ func chatter(r *rig, chat simtelegram.Chat, from, to int) {
 }
 
 func TestHistoryStaysWithinItsBudget(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Config["history_tokens"] = 4000
 		summaries := talkative(r, gist)
@@ -57,12 +58,14 @@ func TestHistoryStaysWithinItsBudget(t *testing.T) {
 }
 
 func TestOverflowIsSummarisedInPiecesThatMissNothing(t *testing.T) {
+	t.Parallel()
 	for name, refusal := range map[string]sim.Fault{
 		"stated limit": {Status: 400, Code: "context_length_exceeded", Message: "This model's maximum context length is 3000 tokens."},
 		"no limit":     {Status: 400, Code: "context_length_exceeded", Message: "The prompt is too long."},
 		"payload":      {Status: 413, Message: "Request Entity Too Large"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			testnode.Run(t, func(t *testing.T, r *rig) {
 				talkative(r, gist)
 				r.Start()
@@ -88,6 +91,7 @@ func TestOverflowIsSummarisedInPiecesThatMissNothing(t *testing.T) {
 }
 
 func TestToolResultsAreShrunkBeforeAnythingIsSummarised(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Config["history_tokens"] = 3000
 		summaries := talkative(r, gist)
@@ -102,6 +106,7 @@ func TestToolResultsAreShrunkBeforeAnythingIsSummarised(t *testing.T) {
 }
 
 func TestATurnsOwnResultsGiveWayToTheWindow(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.SetWindow(4000)
 		r.Primary.Script(sim.Use("write_file", `{"path":"a","content":"`+strings.Repeat("x", 20_000)+`"}`), sim.Use("read_file", `{"path":"a"}`), sim.Say("Read."))
@@ -111,6 +116,7 @@ func TestATurnsOwnResultsGiveWayToTheWindow(t *testing.T) {
 }
 
 func TestAMessageThatCannotFitCostsNoHistory(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.SetWindow(2000)
 		r.Start()
@@ -124,10 +130,12 @@ func TestAMessageThatCannotFitCostsNoHistory(t *testing.T) {
 }
 
 func TestCompressionThatDoesNotHelpStopsAcrossARestart(t *testing.T) {
+	t.Parallel()
 	for name, bad := range map[string]sim.Reply{
 		"empty": {}, "cut": {Text: "The user wan", Length: true}, "longer": sim.Say(strings.Repeat("long ", 5000)), "blocked": sim.Fail(sim.Blocked),
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			testnode.Run(t, func(t *testing.T, r *rig) {
 				r.Config["history_tokens"], r.Config["providers"] = 2000, r.Config["providers"].([]object)[:1]
 				summaries := talkative(r, func() sim.Reply { return bad })
@@ -140,13 +148,15 @@ func TestCompressionThatDoesNotHelpStopsAcrossARestart(t *testing.T) {
 				}
 				tried := summaries.Load()
 				n.Stop()
-				r.Start()
+				n = r.Start()
 				r.Ask(chat, "more")
 				equal(t, "summaries", summaries.Load(), tried)
 				equal(t, "oldest", last(r.Primary).Messages[0].Text, "<q0>")
 
 				talkative(r, gist)
+				n.Stop()
 				time.Sleep(6 * time.Minute)
+				r.Start()
 				r.Ask(chat, "later")
 				contains(t, last(r.Primary).Messages[0].Text, "THE GIST")
 			})
@@ -155,6 +165,7 @@ func TestCompressionThatDoesNotHelpStopsAcrossARestart(t *testing.T) {
 }
 
 func TestASummariserBehindAWallMakesTheTurnWait(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Config["history_tokens"], r.Config["providers"] = 1000, r.Config["providers"].([]object)[:1]
 		talkative(r, func() sim.Reply { return sim.Fail(sim.RateLimited(time.Minute)) })
@@ -169,6 +180,7 @@ func TestASummariserBehindAWallMakesTheTurnWait(t *testing.T) {
 }
 
 func TestCompressCommand(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		talkative(r, gist)
 		r.Start()
@@ -189,8 +201,10 @@ func TestCompressCommand(t *testing.T) {
 
 // The simulated providers refuse a history that the real APIs would, so it is enough to see that they refuse none.
 func TestAnyMixOfEventsLeavesAHistoryThatBothAPIsAccept(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
 			testnode.Run(t, func(t *testing.T, r *rig) {
 				anthropic := r.Config["providers"].([]object)[seed%2]
 				anthropic["api"], anthropic["thinking_budget"] = "anthropic", 1024
@@ -259,4 +273,26 @@ func accepted(t *testing.T, p *sim.Provider) {
 			ids[m.CallID] = true
 		}
 	}
+}
+
+func TestUndoAndRetryFollowACompressedSessionToALinkedAccount(t *testing.T) {
+	t.Parallel()
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Config["link_channels"] = []string{"tg"}
+		talkative(r, gist)
+		r.Start()
+		first, second := r.Telegram.Private(1), r.Telegram.Private(2)
+		chatter(r, first, 0, 4)
+		r.Ask(first, "/compress")
+		r.Ask(second, strings.Split(r.Ask(first, "/link"), "\n")[1])
+		r.Sees(first, "Linked with")
+		contains(t, r.Ask(second, "/resume"), "<q3>")
+		contains(t, r.Ask(second, "/undo"), "<q3>")
+		r.Primary.Script(sim.Say("Better."))
+		r.Ask(second, "/retry")
+		r.Ask(first, "next")
+		history := texts(last(r.Primary))
+		contains(t, history[0], "THE GIST")
+		equal(t, "after the summary", history[2:], []string{"<q2>", "Better.", "next"})
+	})
 }

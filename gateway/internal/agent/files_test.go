@@ -27,6 +27,7 @@ func upload(r *rig, chat simtelegram.Chat, f simtelegram.File) string {
 }
 
 func TestRollback(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Respond(obey)
 		r.Start()
@@ -55,6 +56,7 @@ func TestRollback(t *testing.T) {
 }
 
 func TestEachPersonAndGroupHasAWorkspaceOfItsOwn(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Channel["answer_all"] = true
 		r.Primary.Respond(obey)
@@ -69,6 +71,7 @@ func TestEachPersonAndGroupHasAWorkspaceOfItsOwn(t *testing.T) {
 }
 
 func TestFilesFromTheChatLandInTheWorkspace(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Respond(obey)
 		r.Start()
@@ -92,6 +95,7 @@ func TestFilesFromTheChatLandInTheWorkspace(t *testing.T) {
 }
 
 func TestOldImagesAreLeftOutButCanBeLookedAtAgain(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Respond(obey)
 		r.Start()
@@ -113,6 +117,7 @@ func TestOldImagesAreLeftOutButCanBeLookedAtAgain(t *testing.T) {
 }
 
 func TestTextIsReadAndEditedAlikeHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Respond(obey)
 		r.Start()
@@ -144,6 +149,7 @@ func TestTextIsReadAndEditedAlikeHoweverItWasSaved(t *testing.T) {
 }
 
 func TestARollbackAfterALinkLeavesTheOtherAccountsFilesAlone(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Config["link_channels"] = []string{"tg"}
 		r.Primary.Respond(obey)

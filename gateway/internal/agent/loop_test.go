@@ -12,6 +12,7 @@ import (
 )
 
 func TestAPlainTurnIsOneCallAndNoStep(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		n, chat := r.Start(), r.Telegram.Private(1)
 		r.Ask(chat, "When does the\u200b harbour\noffice open on public holidays?")
@@ -22,6 +23,7 @@ func TestAPlainTurnIsOneCallAndNoStep(t *testing.T) {
 }
 
 func TestThePromptChangesOnlyWithTheDateOrTheConfiguration(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		n, chat := r.Start(), r.Telegram.Private(1)
 		prompt := func() string { r.Ask(chat, "hello"); return last(r.Primary).System }
@@ -42,6 +44,7 @@ func TestThePromptChangesOnlyWithTheDateOrTheConfiguration(t *testing.T) {
 }
 
 func TestAResumedTurnRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Script(sim.Use("write_file", `{"path":"log","content":"once;","append":true}`))
 		r.Providers(func(p *sim.Provider) {
@@ -59,6 +62,7 @@ func TestAResumedTurnRepeatsNothing(t *testing.T) {
 }
 
 func TestBadCallsBecomeResults(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Primary.Respond(obey)
 		r.Start()
@@ -78,6 +82,7 @@ func TestBadCallsBecomeResults(t *testing.T) {
 }
 
 func TestGuardrailsWarnTheModelAndThenTellTheUser(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		call          func(n int) sim.Reply
 		calls         int
@@ -94,6 +99,7 @@ func TestGuardrailsWarnTheModelAndThenTellTheUser(t *testing.T) {
 		}, tool.MaxCalls, "few tool calls", "after 60 tool calls"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			testnode.Run(t, func(t *testing.T, r *rig) {
 				r.Primary.Respond(func(sim.Request) sim.Reply { return c.call(r.Primary.Count()) })
 				r.Start()
@@ -106,6 +112,7 @@ func TestGuardrailsWarnTheModelAndThenTellTheUser(t *testing.T) {
 }
 
 func TestBlockedTextStaysOutOfLaterRequests(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Start()
 		chat := r.Telegram.Private(1)
@@ -120,6 +127,7 @@ func TestBlockedTextStaysOutOfLaterRequests(t *testing.T) {
 }
 
 func TestUndoAndRetry(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		n, chat := r.Start(), r.Telegram.Private(1)
 		contains(t, r.Ask(chat, "/undo"), "no message")
@@ -144,6 +152,7 @@ func TestUndoAndRetry(t *testing.T) {
 }
 
 func TestGrantsGoByChannelAndRole(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Channel["admins"] = []string{"1"}
 		r.Config["tools"] = object{"admins": []string{"write_*", "raed_file"}, "channels": object{"tg": object{"users": []string{"current_time"}}}}
@@ -157,6 +166,7 @@ func TestGrantsGoByChannelAndRole(t *testing.T) {
 }
 
 func TestAGroupsHistoryKeepsNoResultOfAnAdminsTool(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		r.Channel["admins"], r.Channel["answer_all"] = []string{"1000"}, true
 		r.Config["tools"] = object{"users": []string{"current_time"}}

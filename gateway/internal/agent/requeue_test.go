@@ -31,6 +31,7 @@ func texts(request sim.Request) (all []string) {
 }
 
 func TestATurnThatIsRequeuedAfterNewGoesOnInTheNewSession(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		onlyPrimary(r)
 		n, chat := r.Start(), r.Telegram.Private(1)
@@ -53,18 +54,22 @@ func TestATurnThatIsRequeuedAfterNewGoesOnInTheNewSession(t *testing.T) {
 }
 
 func TestARequeuedRetryReplacesOnlyTheAnswerThatItWasMeantFor(t *testing.T) {
+	t.Parallel()
 	for _, between := range []string{"/title", "/new"} {
-		testnode.Run(t, func(t *testing.T, r *rig) {
-			onlyPrimary(r)
-			n, chat := r.Start(), r.Telegram.Private(1)
-			r.Ask(chat, "Q1")
-			requeue := stick(r, n, chat, "/retry")
-			r.Ask(chat, between)
-			r.Primary.Script(sim.Say("A2"), sim.Say("B1"))
-			r.Ask(chat, "Q2")
-			requeue()
-			r.Ask(chat, "next")
-			equal(t, "the history after "+between, texts(last(r.Primary)), []string{"Q2", "A2", "Q1", "B1", "next"})
+		t.Run(between[1:], func(t *testing.T) {
+			t.Parallel()
+			testnode.Run(t, func(t *testing.T, r *rig) {
+				onlyPrimary(r)
+				n, chat := r.Start(), r.Telegram.Private(1)
+				r.Ask(chat, "Q1")
+				requeue := stick(r, n, chat, "/retry")
+				r.Ask(chat, between)
+				r.Primary.Script(sim.Say("A2"), sim.Say("B1"))
+				r.Ask(chat, "Q2")
+				requeue()
+				r.Ask(chat, "next")
+				equal(t, "history", texts(last(r.Primary)), []string{"Q2", "A2", "Q1", "B1", "next"})
+			})
 		})
 	}
 }

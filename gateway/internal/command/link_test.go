@@ -31,6 +31,7 @@ func link(giver, taker user) {
 }
 
 func TestASessionMovesBetweenLinkedAccounts(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		first, second := private(t, r, 1), secondChannel(t, r)(2)
 		r.Start()
@@ -53,13 +54,14 @@ func TestASessionMovesBetweenLinkedAccounts(t *testing.T) {
 }
 
 func TestACodeWorksOnceInTimeAndInPrivate(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		elsewhere := secondChannel(t, r)
 		giver, group := private(t, r, 1), member(t, r, 1)
 		n := r.Start()
 		code := giver.code()
 		giver.ask(code, "from your other account")
-		time.Sleep(10 * time.Minute)
+		n = skip(r, n, 10*time.Minute)
 		elsewhere(2).ask(code, "wrong, used or expired")
 
 		group.ask("/link", "only in a private chat")
@@ -83,19 +85,21 @@ func TestACodeWorksOnceInTimeAndInPrivate(t *testing.T) {
 }
 
 func TestWrongCodesLockAPersonOutForAWhile(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		giver, taker := private(t, r, 1), secondChannel(t, r)(2)
-		r.Start()
+		n := r.Start()
 		for range 5 {
 			taker.ask("/link AAAAA-AAAAA", "wrong, used or expired")
 		}
 		taker.ask(giver.code(), "too many")
-		time.Sleep(10 * time.Minute)
+		skip(r, n, 10*time.Minute)
 		link(giver, taker)
 	})
 }
 
 func TestLinksFormNoChainsAndTheFirstAccountCanEndThemAll(t *testing.T) {
+	t.Parallel()
 	test := func(t *testing.T, r *testnode.Rig) {
 		r.Config["admin"] = testnode.Object{"token": "one-token-for-all-the-nodes"}
 		hangOn(r, "slow")

@@ -56,3 +56,10 @@ func hangOn(r *testnode.Rig, word string) {
 		return reply
 	})
 }
+
+// skip lets time pass with no node running, since one that idles through fake minutes takes real seconds.
+func skip(r *testnode.Rig, n *testnode.Node, d time.Duration) *testnode.Node {
+	n.Stop()
+	time.Sleep(d)
+	return r.Start()
+}

@@ -13,8 +13,9 @@ import (
 var listedID = regexp.MustCompile(`(?m)^[a-z2-7]{8}`)
 
 func TestSessionsAreNamedListedAndResumed(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
-		r.Start()
+		n := r.Start()
 		u := private(t, r, 1)
 		u.ask("/resume", "no earlier session")
 		u.ask("/new \"Har\u202ebour\n  trip\"", "New session: Harbour trip")
@@ -24,7 +25,7 @@ func TestSessionsAreNamedListedAndResumed(t *testing.T) {
 		u.ask("/title harbour TRIP", "already a session")
 		u.ask("/title "+strings.Repeat("é", 101), "100")
 		u.ask("/title Harbour fees are due", "Harbour fees")
-		time.Sleep(time.Minute)
+		skip(r, n, time.Minute)
 		list := u.ask("/sessions", "Harbour trip · 1 min", "Harbour fees are due")
 
 		u.ask("/resume harbour", "!tide")
@@ -37,6 +38,7 @@ func TestSessionsAreNamedListedAndResumed(t *testing.T) {
 }
 
 func TestNobodyReachesAnothersSession(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Channel["admins"] = []int{2}
 		owner, admin, ownerInGroup := private(t, r, 1), private(t, r, 2), member(t, r, 1)
@@ -56,6 +58,7 @@ func TestNobodyReachesAnothersSession(t *testing.T) {
 }
 
 func TestHelpAndTheMenuListEveryCommandAndEachReplies(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Start()
 		u := private(t, r, 1)
@@ -78,6 +81,7 @@ func TestHelpAndTheMenuListEveryCommandAndEachReplies(t *testing.T) {
 }
 
 func TestModelChoosesAmongTheChannelsProviders(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		n := r.Start()
 		u := private(t, r, 1)
@@ -99,6 +103,7 @@ func TestModelChoosesAmongTheChannelsProviders(t *testing.T) {
 }
 
 func TestUsageIsEachPersonsOwn(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Channel["person_tokens_per_day"] = 9000
 		r.Start()

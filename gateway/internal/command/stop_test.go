@@ -9,6 +9,7 @@ import (
 )
 
 func TestStopEndsWhatCameBeforeItAndNothingElse(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		hangOn(r, "slow")
 		n, u := r.Start(), private(t, r, 1)
@@ -31,6 +32,7 @@ func TestStopEndsWhatCameBeforeItAndNothingElse(t *testing.T) {
 }
 
 func TestInAGroupOnlyTheSenderOrAnAdminStopsATurn(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		hangOn(r, "slow")
 		r.Channel["admins"] = []int{3}
@@ -49,6 +51,7 @@ func TestInAGroupOnlyTheSenderOrAnAdminStopsATurn(t *testing.T) {
 }
 
 func TestStatusAndStopWorkBehindAWall(t *testing.T) {
+	t.Parallel()
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Providers(func(p *simprovider.Provider) { p.Wall(2 * time.Minute) })
 		n, u := r.Start(), private(t, r, 1)
@@ -62,7 +65,7 @@ func TestStatusAndStopWorkBehindAWall(t *testing.T) {
 			p.Lift()
 			p.Respond(func(simprovider.Request) simprovider.Reply { return simprovider.Fail(simprovider.NoCredit) })
 		})
-		time.Sleep(3 * time.Minute)
+		n = skip(r, n, 3*time.Minute)
 		u.ask("你好")
 		n.Await(1, "state=stuck")
 		u.ask("/status", "“你好”已保存，正在等待管理员", "!Balance")
@@ -70,6 +73,7 @@ func TestStatusAndStopWorkBehindAWall(t *testing.T) {
 }
 
 func TestStopEndsTheModelCallInACluster(t *testing.T) {
+	t.Parallel()
 	r := testnode.NewCluster(t)
 	calls := make(chan simprovider.Request, 1)
 	r.Primary.Respond(func(q simprovider.Request) simprovider.Reply {
