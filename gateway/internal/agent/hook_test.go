@@ -1,13 +1,14 @@
 package agent_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	sim "github.com/waypost-gateway/waypost/internal/sim/simprovider"
+	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
 )
 
 // shell is a hook whose script finds a scratch file in $0.
@@ -18,16 +19,21 @@ func shell(event, scratch, script string) object {
 func TestHooksSeeEachEventAndShapeTheTurn(t *testing.T) {
 	t.Parallel()
 	r, log := onRealTime(t), filepath.Join(t.TempDir(), "log")
-	r.Config["hooks"] = []object{
+	hooks := []object{
 		shell("before_turn", log, `cat >>"$0"; echo '{"context":"The user is in Oslo."}'`),
 		shell("before_request", log, `cat >>"$0"; echo not JSON`),
 		shell("after_request", log, `cat >>"$0"; exit 1`),
 		shell("before_tool", log, `cat >>"$0"; echo no writing today >&2; exit 2`),
-		shell("reply", log, `cat >>"$0"; echo '{"text":"Rewritten."}'`),
+		shell("reply", log, `cat >>"$0"; until [ -e "$0.seen" ]; do sleep 0.1; done; echo '{"text":"Rewritten."}'`),
 	}
-	r.Primary.Script(sim.Use("write_file", `{"path":"a","content":"x"}`), sim.Reply{Text: strings.Repeat("Streamed. ", 10), Pace: 150 * time.Millisecond})
+	hooks[4]["timeout"], r.Config["hooks"] = "5m", hooks
+	r.Primary.Script(sim.Use("write_file", `{"path":"a","content":"x"}`), sim.Say("Streamed."))
 	n, chat := r.Start(), r.Telegram.Private(1)
 	chat.Say("hello")
+	_, err := chat.Wait(r.Context(), func(s simtelegram.Screen) bool { return s.Shows("Streamed") || strings.Contains(s.Draft, "Streamed") })
+	if err := errors.Join(err, os.WriteFile(log+".seen", nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
 	n.Await(1, "state=done")
 	equal(t, "screen", chat.Screen().Texts(), []string{"Rewritten."})
 	contains(t, last(r.Primary).LastUser(), "hello", "Oslo")
