@@ -47,6 +47,9 @@ func judge(c *complaint) verdict {
 			return verdict{reason: r.reason, repair: r.repair}
 		}
 	}
+	if c.status == http.StatusOK && c.declared {
+		return verdict{reason: ServerError} // The request was accepted, so the fault came later.
+	}
 	return verdict{reason: byStatus(c.status)}
 }
 

@@ -34,6 +34,8 @@ type complaint struct {
 	fields map[string]string
 	// page says that the body was HTML, and so from a proxy rather than a model.
 	page bool
+	// declared says that the body calls itself an error.
+	declared bool
 }
 
 var (
@@ -102,6 +104,7 @@ func (c *complaint) walk(key string, value any, depth int) {
 	if depth > maxNesting || slices.Contains(echoKeys, key) {
 		return
 	}
+	c.declared = c.declared || key == "error" && value != nil
 	switch v := value.(type) {
 	case map[string]any:
 		if code, ok := v["status_code"].(json.Number); ok && key == "base_resp" {
@@ -136,7 +139,11 @@ func (c *complaint) addCode(code string) {
 	if n, err := strconv.Atoi(code); err == nil && n >= 400 && n < 600 && c.status == http.StatusOK {
 		c.status = n
 	}
-	c.codes = append(c.codes, separators.Replace(strings.ToLower(code)))
+	code = strings.ToLower(code)
+	c.codes = append(c.codes, separators.Replace(code))
+	if family, _, dotted := strings.Cut(code, "."); dotted {
+		c.codes = append(c.codes, separators.Replace(family))
+	}
 }
 
 // addMessage also opens the upstream's error, which relays quote inside their own.

@@ -33,21 +33,21 @@ var sizes = sync.OnceValue(func() *sizeWording {
 		affordable: figures(`can only afford #`),
 		quota:      anyOf(`per[ -](min|hour|day)`, `rate[ _-]?limit`, `please wait`, `quota`, `\btp[md]\b`, `credits`),
 
-		overflow: anyOf(`context.(length|window|size|limit)`, `maximum (prompt|input|model) (length|tokens)`, `max_(seq|model)_len`, `max_prompt_tokens`,
+		overflow: anyOf(`context.(length|window|size|limit|overflow)`, `\bn_ctx\b`, `maximum (prompt|input|model) (length|tokens)`, `max_(seq|model)_len`, `max_prompt_tokens`,
 			`(prompt|input|messages?|conversation|text)( length| tokens?)? (is |are |was )?too (long|large)`, `input token count`, `range of input length`,
 			`exceeded model token limit`, `(prompt|input|total|message).{0,20}(tokens?|length).{0,40}exceed`, `too many (input )?tokens`, `reduce the length`,
-			`prompt exceeds`, `content.{0,12}string too long`, `over the \d+ token limit`, `(input|prompt).{0,40}longer than`, `inputs.? tokens \+`, `tokens? limit exceeded`, `too large for model`, `上下文.{0,12}(超|过长|限制|长度)|(输入|prompt|对话|文本).{0,12}(超长|过长|超过|超出)|超[过出].{0,12}(长度|上下文)`),
+			`prompt exceeds`, `tokens in (the )?request.{0,12}(more than|exceed)`, `content.{0,12}string too long`, `over the \d+ token limit`, `(input|prompt).{0,40}longer than`, `inputs.? tokens \+`, `tokens? limit exceeded`, `too large for model`, `上下文.{0,12}(超|过长|限制|长度)|(输入|prompt|对话|文本).{0,12}(超长|过长|超过|超出)|超[过出].{0,12}(长度|上下文)|长度超限`),
 		window: figures(`max(?:imum)? (?:allowed )?(?:context|prompt|input|model) (?:length|window|size|tokens)(?: is| of|:)? \(?(?:only )?#`, `# maximum context`,
 			`context (?:length|window|size|limit)(?: is| of|:)? \(?(?:only )?#(?: tokens|\)|\.(?:\s|$)|,|$)`, `\+ \d+ > #`, `tokens > # maximum`, `tokens allowed \(?#`,
 			`max_(?:seq_len|model_len|prompt_tokens|total_tokens)[ :=(]+#`, `supports (?:only )?up to #`, `limit for this model is #`, `over the # token limit`, `input length should be \[\d+, ?#`, `token limit:? #`, `(?:the|configured|model's) limit of #`,
-			`while limit is #`, `must be <= #\. given`, `maximum (?:allowed )?length (?:of |\()#`, `max size: #`, `最大.{0,8}长度\D{0,4}#`),
+			`n_ctx[ :=(]+#`, `while limit is #`, `must be <= #\. given`, `maximum (?:allowed )?length (?:of |\()#`, `max size: #`, `最大.{0,8}长度\D{0,4}#`),
 		input: figures(`# in (?:the|your) (?:messages|prompt)`, `# of text input`, `(?:has|contains at least|contains|passed) # input tokens`, `limit: # \+`, `# tokens from the input`, `given: # .inputs`),
 
 		aboutOutput: anyOf(`max(imum)?[_ ]?(completion_|output[_ ]?|new_)?tokens`, `(output|completion) tokens`, `最大输出`),
 		tooHigh:     anyOf(`too (large|high|big)`, `exceed`, `range`, `\[\d+, ?\d`, `less than`, `at most`, `maximum`, `<=?|>`, `between`, `(greater|more|larger) than \d{3}`, `范围|超过|超出|大于`),
 		outputCap: figures(`\[\d+, ?#`, `at most #`, `less than(?: or equal to)? \W?#`, `<= ?#`, `(?:\d|tokens) > #`, `between \d+ and #`, `to # \(exclusive`,
 			`(?:limit|maximum|max|maximum value|allowed|output tokens)(?: of| is|:)? \(?#`, `(?:greater|more|larger) than #`, `(?:超过|大于) ?#`),
-		askedAlone: anyOf(`max_(completion_)?tokens\W{0,3}\d*\W{0,2}(cannot be greater than|exceeds|is greater than) (the )?(model|max)`),
+		askedAlone: anyOf(`max_(completion_)?tokens\W{0,3}\d*\W{0,2}(cannot be greater than|exceeds|(has|have) exceeded|is greater than) (the )?(model|max)`),
 		noRoom:     anyOf(`max_tokens must be at least 1, got (-|0)`),
 	}
 })
@@ -93,11 +93,12 @@ func judgeSize(c *complaint) verdict {
 	return verdict{}
 }
 
-var blamesInput = regexp.MustCompile(`(input|prompt|messages?)[ _](tokens|length)|budget_tokens|thinking.budget`)
+// otherFault marks complaints that name the output limit, but that a lower one does not cure.
+var otherFault = regexp.MustCompile(`(input|prompt|messages?)[ _](tokens|length)|budget_tokens|thinking.budget|below (the )?minimum`)
 
 func blamesOutput(text string) bool {
 	w := sizes()
-	return w.aboutOutput.MatchString(text) && w.tooHigh.MatchString(text) && !blamesInput.MatchString(text)
+	return w.aboutOutput.MatchString(text) && w.tooHigh.MatchString(text) && !otherFault.MatchString(text)
 }
 
 // figure returns the number that the first matching alternative captured, or 0.
