@@ -90,7 +90,7 @@ func (ch *chain) pass(ctx context.Context, insist bool) (done bool, err error) {
 			if ch.excluded(r) || slices.Contains(ch.full, u) {
 				continue
 			}
-			s, done := ch.visit(ctx, r, insist)
+			s, done := ch.approach(ctx, r, insist)
 			switch {
 			case done:
 				return true, nil
@@ -128,6 +128,14 @@ func (ch *chain) note(s setback) {
 			ch.refused[r.id] = cmp.Or(ch.refused[r.id], s.reason)
 		}
 	}
+}
+
+// approach visits r, behind a scout unless it is the errand's first choice.
+func (ch *chain) approach(ctx context.Context, r *route, insist bool) (s setback, done bool) {
+	if r != ch.upstreams[0].routes[0] && !ch.aside {
+		defer r.scout.follow(ctx)()
+	}
+	return ch.visit(ctx, r, insist)
 }
 
 // visit stays on one route through its repairs, quick tries and continuations.

@@ -59,6 +59,35 @@ func TestKeysComeBeforeProvidersAndThePrimaryReturns(t *testing.T) {
 	})
 }
 
+func TestACrowdFallsBackBehindAScout(t *testing.T) {
+	const crowd = 20
+	for name, c := range map[string]struct {
+		reply     sim.Reply
+		wantCalls int
+		wantTime  time.Duration
+	}{
+		"refused": {sim.Reply{Fault: &sim.Overloaded, Delay: 100 * time.Millisecond}, 1, 100 * time.Millisecond},
+		"served":  {sim.Reply{Text: "ok", Delay: time.Minute}, crowd, time.Minute + headStart},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFakeTime(t, func(t *testing.T, n *network) {
+				a, pa := n.sim("a", OpenAI)
+				b, pb := n.sim("b", OpenAI)
+				a.Respond(func(sim.Request) sim.Reply { return sim.Reply{Fault: &sim.Overloaded, Delay: time.Second} })
+				b.Respond(func(sim.Request) sim.Reply { return c.reply })
+				client, start := n.client(pa, pb), time.Now()
+				var all sync.WaitGroup
+				for range crowd {
+					all.Go(func() { complete(t, client, ask("x")) })
+				}
+				all.Wait()
+				equal(t, "calls to the second provider", b.Count(), c.wantCalls)
+				equal(t, "time after the first refusal", time.Since(start)-time.Second, c.wantTime)
+			})
+		})
+	}
+}
+
 func TestOverloadRotatesNoKeyAndGrowsOnlyOnProbes(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, n *network) {
 		a, pa := n.sim("a", OpenAI)

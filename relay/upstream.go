@@ -41,8 +41,9 @@ type upstream struct {
 // A route is an upstream with one credential.
 type route struct {
 	*upstream
-	id  RouteID
-	key string
+	id    RouteID
+	key   string
+	scout scout
 }
 
 func (r *route) restNames() [2]string { return [2]string{r.restName, string(r.id)} }
