@@ -3,6 +3,7 @@ package queue
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -34,6 +35,35 @@ func TestFallbackOnAStoppedRedis(t *testing.T) {
 	if q.Ping(t.Context()) == nil || q.Keep(t.Context(), "c", entries("1")...) == nil {
 		t.Error("Ping or Keep hid the outage")
 	}
+}
+
+func TestTheTwinIsBoundedInAll(t *testing.T) {
+	q := WithFallback(broken{NewMemory()}, slog.New(slog.DiscardHandler))
+	third := make([]byte, maxMemory/3)
+	put := func(c ConversationID) error {
+		_, err := q.Append(t.Context(), c, Entry{ID: "1", Body: third})
+		return err
+	}
+	for range 2 {
+		ok(t, errors.Join(put("a"), put("b"), put("a")))
+		if err := put("c"); !errors.Is(err, ErrInboxFull) {
+			t.Fatalf("past the bound: got %v, want ErrInboxFull", err)
+		}
+		wantInbox(t, q, "c", nil)
+		if held, err := q.Append(t.Context(), "a"); err != nil || len(held) != 1 {
+			t.Fatalf("at the bound, reading gives %d entries (%v), want 1", len(held), err)
+		}
+		ok(t, q.Clear(t.Context(), "a", []string{"1"}))
+		ok(t, put("c"))
+		ok(t, q.Drop(t.Context()))
+	}
+}
+
+// broken is a queue whose Append fails.
+type broken struct{ Queue }
+
+func (broken) Append(context.Context, ConversationID, ...Entry) ([]Entry, error) {
+	return nil, errors.New("down")
 }
 
 func TestFallbackJoinsBothSidesAfterAnOutage(t *testing.T) {

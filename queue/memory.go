@@ -12,6 +12,7 @@ import (
 type memory struct {
 	mu      sync.Mutex
 	inboxes map[ConversationID]inbox
+	size    int // of all inboxes
 	lanes   map[Lane]*schedule
 	rests   map[string]rest
 	probes  map[string]time.Time // held until
@@ -48,14 +49,26 @@ func (m *memory) Append(_ context.Context, c ConversationID, entries ...Entry) (
 	if !ok {
 		box.since = time.Now()
 	}
-	box.entries = union(box.entries, entries)
-	if len(box.entries) > MaxInbox {
+	held := len(box.entries)
+	box.entries = union(slices.Clip(box.entries), entries)
+	size := m.size + sizeOf(box.entries[held:])
+	if len(box.entries) > MaxInbox || size > maxMemory {
 		return nil, ErrInboxFull
 	}
+	m.size = size
 	if len(box.entries) > 0 {
 		m.inboxes[c] = box
 	}
 	return slices.Clone(box.entries), nil
+}
+
+// sizeOf estimates the memory that entries take, with their share of the bookkeeping.
+func sizeOf(entries []Entry) (size int) {
+	const overhead = 256
+	for _, e := range entries {
+		size += overhead + len(e.ID) + len(e.Body)
+	}
+	return size
 }
 
 // union appends to held the entries whose ids it lacks.
@@ -74,7 +87,9 @@ func (m *memory) Clear(_ context.Context, c ConversationID, ids []string, alarms
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	box := m.inboxes[c]
+	m.size -= sizeOf(box.entries)
 	box.entries = slices.DeleteFunc(box.entries, func(e Entry) bool { return slices.Contains(ids, e.ID) })
+	m.size += sizeOf(box.entries)
 	if len(box.entries) == 0 {
 		delete(m.inboxes, c)
 	} else {
@@ -174,6 +189,7 @@ func (m *memory) Drop(context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clear(m.inboxes)
+	m.size = 0
 	clear(m.lanes)
 	clear(m.rests)
 	clear(m.probes)

@@ -14,8 +14,12 @@ import (
 // MaxInbox is the number of entries that one conversation's inbox holds.
 const MaxInbox = 1000
 
+// maxMemory is the size of the entries that an in-process queue holds in all.
+const maxMemory = 64 << 20
+
 var (
-	// ErrInboxFull is returned for an entry past [MaxInbox].
+	// ErrInboxFull is returned for an entry past [MaxInbox], or past the
+	// 64 MiB that an in-process queue holds in all.
 	ErrInboxFull = errors.New("the conversation's inbox is full")
 	// ErrNotDurable is returned by [Queue.Keep] where an entry would not outlive a crash.
 	ErrNotDurable = errors.New("the queue keeps no durable copy")
