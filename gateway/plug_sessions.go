@@ -8,7 +8,7 @@ import (
 type sessionSettings = command.Config
 
 func (f *features) plugSessions() {
-	f.configurers = append(f.configurers, f.configureCommands)
+	f.configurers = append(f.configurers, func(s Settings) { f.commands.Configure(s.Sessions) })
 
 	f.local = localchat.New(f.host)
 	f.observers = append(f.observers, f.local.Observe)
@@ -16,14 +16,5 @@ func (f *features) plugSessions() {
 	for _, name := range []string{localchat.Web, localchat.Terminal} {
 		settings := ChannelSettings{Name: name, Admins: []string{localchat.Operator}}
 		f.channels = append(f.channels, Channel{Settings: settings, Adapter: f.local.Adapter(name)})
-	}
-}
-
-func (f *features) configureCommands(s Settings) {
-	f.commands.Configure(s.Sessions)
-	for _, name := range s.Sessions.LinkChannels {
-		if _, ok := f.host.Profile(name); !ok {
-			f.host.Log.Warn("link_channels names a channel that is not configured", "channel", name)
-		}
 	}
 }

@@ -63,7 +63,7 @@ type ChannelSettings struct {
 
 	// SystemPrompt and Providers replace the general prompt and order when set.
 	SystemPrompt string   `yaml:"system_prompt"`
-	Providers    []string `yaml:"providers"`
+	Providers    []string `yaml:"providers" names:"provider"`
 	// Language, "en" or "zh", fixes the language of what the gateway itself says.
 	Language string `yaml:"language"`
 	// Phrases goes before the general rewording.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
@@ -57,7 +56,7 @@ func (c *Config) Default() {
 func (c *Config) Check(report func(key, problem string)) {
 	c.checkListeners(report)
 	c.checkStorage(report)
-	c.checkNames(report)
+	c.checkNamesDiffer(report)
 	if c.Log.Format = strings.ToLower(c.Log.Format); c.Log.Format != "text" && c.Log.Format != "json" {
 		report("log.format", "must be text or json")
 	}
@@ -125,36 +124,4 @@ func parseURL(s string, schemes ...string) *url.URL {
 		}
 	}
 	return u
-}
-
-func (c *Config) checkNames(report func(key, problem string)) {
-	var providers, channels []string
-	for i, p := range c.Providers {
-		if p.Name != "" && slices.Contains(providers, p.Name) {
-			report(fmt.Sprintf("providers[%d].name", i), "is that of an earlier provider; give each a name of its own")
-		}
-		providers = append(providers, p.Name)
-	}
-	for i, ch := range c.Channels {
-		if ch.Name != "" && slices.Contains(channels, ch.Name) {
-			report(fmt.Sprintf("channels[%d].name", i), "is that of an earlier channel; give each a name of its own")
-		}
-		channels = append(channels, ch.Name)
-		for j, name := range ch.Providers {
-			if !slices.Contains(providers, name) {
-				report(fmt.Sprintf("channels[%d].providers[%d]", i, j), "names no provider; "+choices(name, providers))
-			}
-		}
-	}
-}
-
-// choices says what to write in place of typed.
-func choices(typed string, words []string) string {
-	if meant := closest(typed, words); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	if len(words) == 0 {
-		return "there is none yet, so add one"
-	}
-	return "choose from " + strings.Join(words, ", ")
 }

@@ -107,6 +107,11 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 		},
 		"channels:\n- {type: telegram, token: 1:a, allow: [1，2]}":          {"w.yaml:2: channels[0].allow[0] is not one id"},
 		"providers:\n- {model: m, api_keys: k}\n- {model: m, api_keys: k}": {"w.yaml:3: providers[1].name is that of an earlier"},
+		"channels: {type: telegram, token: 1:a}\nlink_channels:\n- web\n- telgram\n- telegram:1\nalerts: {to: tg:1}\ntools:\n  channels:\n    telegram: {}\n    Telegram: {}": {
+			"w.yaml:4: link_channels[1] names no channel; did you mean telegram?", "w.yaml:5: link_channels[2] names no channel",
+			"w.yaml:6: alerts.to names no channel; choose from telegram, web, terminal", "w.yaml:10: tools.channels.Telegram names no channel; did you mean telegram?",
+		},
+		"channels: {type: telegram, token: 1:a}\nalerts: {to: telegram:1}\nworkers: 0": {"w.yaml:3: workers"},
 
 		"workers: ${WORD}":                        {"w.yaml:1: workers (from WORD) must be a whole number"},
 		"database_url: postgres://u:hunter2/@h/d": {"w.yaml:1: database_url must be like"},

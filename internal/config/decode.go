@@ -25,19 +25,22 @@ type decoder struct {
 	getenv func(string) (string, bool)
 	errs   *Error
 	places map[string]place // of each key met so far
+
+	references []reference
 }
 
 // decode fills the struct that into points to.
-func decode(root *node, into any, getenv func(string) (string, bool), errs *Error) {
+func decode(root *node, into any, getenv func(string) (string, bool), errs *Error) *decoder {
 	v := reflect.ValueOf(into).Elem()
 	setDefaults(v)
-	d := decoder{getenv: getenv, errs: errs, places: map[string]place{}}
+	d := &decoder{getenv: getenv, errs: errs, places: map[string]place{}}
 	d.places[""] = place{}
 	d.value(root, field{value: v})
+	return d
 }
 
 // report places a key that was not written at the nearest one around it that was.
-func (d decoder) report(key, problem string) {
+func (d *decoder) report(key, problem string) {
 	for outer := key; ; outer = outer[:max(strings.LastIndexAny(outer, ".["), 0)] {
 		if at, ok := d.places[outer]; ok {
 			d.errs.add(at, key, problem)
@@ -49,7 +52,7 @@ func (d decoder) report(key, problem string) {
 func join(outer, key string) string { return strings.Trim(outer+"."+key, ".") }
 
 // value fills f, whose key is its whole path, from n.
-func (d decoder) value(n *node, f field) {
+func (d *decoder) value(n *node, f field) {
 	if _, placed := d.places[f.key]; !placed && n.place != (place{}) {
 		d.places[f.key] = n.place
 	}
@@ -61,7 +64,7 @@ func (d decoder) value(n *node, f field) {
 		if v.IsNil() {
 			v.Set(fresh(v.Type().Elem()).Addr())
 		}
-		d.value(n, field{f.key, v.Elem(), f.secret})
+		d.value(n, f.part(f.key, v.Elem()))
 	case v.Kind() == reflect.Slice && !isText(v):
 		d.slice(n, f)
 	case v.Kind() == reflect.Map && !isText(v):
@@ -73,7 +76,7 @@ func (d decoder) value(n *node, f field) {
 
 const wantKeys = "must hold keys and values, as indented lines such as `key: value`"
 
-func (d decoder) structure(n *node, f field) {
+func (d *decoder) structure(n *node, f field) {
 	if n.kind != mapping && n.kind != null {
 		d.errs.add(n.place, f.key, wantKeys)
 		return
@@ -93,7 +96,10 @@ func (d decoder) structure(n *node, f field) {
 		d.refuseUnknown(n, f.key, fields)
 	}
 	for _, inner := range fields {
-		d.value(cmp.Or(n.get(inner.key), &node{}), field{join(f.key, inner.key), inner.value, cmp.Or(inner.secret, f.secret)})
+		written := cmp.Or(n.get(inner.key), &node{})
+		inner.key, inner.secret = join(f.key, inner.key), cmp.Or(inner.secret, f.secret)
+		d.value(written, inner)
+		d.references = append(d.references, inner.references()...)
 	}
 	for _, owner := range owners {
 		if c, ok := as[checker](owner); ok {
@@ -103,7 +109,7 @@ func (d decoder) structure(n *node, f field) {
 }
 
 // refuseUnknown lets keys that start with x- pass, as a home for anchors.
-func (d decoder) refuseUnknown(n *node, outer string, fields []field) {
+func (d *decoder) refuseUnknown(n *node, outer string, fields []field) {
 	var keys []string
 	for _, f := range fields {
 		keys = append(keys, f.key)
@@ -129,7 +135,7 @@ func (d decoder) refuseUnknown(n *node, outer string, fields []field) {
 }
 
 // slice takes a lone value as a list of one.
-func (d decoder) slice(n *node, f field) {
+func (d *decoder) slice(n *node, f field) {
 	items := n.items
 	if n.kind != list {
 		items = []*node{n}
@@ -151,14 +157,14 @@ func (d decoder) slice(n *node, f field) {
 		if item.kind == null {
 			d.errs.add(item.place, key, "is empty; fill it in or remove it")
 		}
-		d.value(item, field{key, v, f.secret})
+		d.value(item, f.part(key, v))
 		all = reflect.Append(all, v)
 	}
 	f.value.Set(all)
 }
 
 // dictionary adds to a map's defaults.
-func (d decoder) dictionary(n *node, f field) {
+func (d *decoder) dictionary(n *node, f field) {
 	if n.kind != mapping {
 		d.report(f.key, wantKeys)
 		return
@@ -173,12 +179,12 @@ func (d decoder) dictionary(n *node, f field) {
 		if problem := setScalar(key, e.key); problem != "" {
 			d.report(path, problem)
 		}
-		d.value(e.value, field{path, v, f.secret})
+		d.value(e.value, f.part(path, v))
 		f.value.SetMapIndex(key, v)
 	}
 }
 
-func (d decoder) scalar(n *node, f field) {
+func (d *decoder) scalar(n *node, f field) {
 	if n.kind != scalar {
 		d.report(f.key, "must be a single value; quote it if it starts with [ or {, or has a colon")
 		return

@@ -12,6 +12,13 @@ type field struct {
 	value reflect.Value
 	// secret is "true", "url" where only the credentials in it are, or empty.
 	secret string
+	// names is "provider", "channel", "chat" for CHANNEL:CHAT, or empty.
+	names string
+}
+
+// part returns a field for what is inside f.
+func (f field) part(key string, value reflect.Value) field {
+	return field{key: key, value: value, secret: f.secret}
 }
 
 // flatten returns the keys of struct v, and the structs that own them: those
@@ -26,7 +33,7 @@ func flatten(v reflect.Value) (fields []field, owners []reflect.Value) {
 				fields, owners = append(fields, inner...), append(owners, innerOwners...)
 			}
 		case key != "" && key != "-":
-			fields = append(fields, field{key, value, tag.Get("secret")})
+			fields = append(fields, field{key, value, tag.Get("secret"), tag.Get("names")})
 		}
 	}
 	return fields, append(owners, v)

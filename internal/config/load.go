@@ -1,8 +1,9 @@
 // Package config reads waypost's configuration from a file or the environment.
 //
 // Each package owns its part as a struct with yaml tags (",inline" to embed)
-// and secret:"true" on secrets. Two methods are optional: Default is called
-// before decoding, and Check(report func(key, problem string)) after.
+// and secret:"true" on secrets. A field tagged names:"provider", "channel" or
+// "chat" must name one that is configured. Two methods are optional: Default is
+// called before decoding, and Check(report func(key, problem string)) after.
 package config
 
 import (
@@ -59,7 +60,7 @@ func Parse(path string, data []byte, getenv func(string) (string, bool)) (*Confi
 
 func build(root *node, getenv func(string) (string, bool), errs *Error) (*Config, error) {
 	c := &Config{Path: errs.File}
-	decode(root, c, getenv, errs)
+	decode(root, c, getenv, errs).resolve(c)
 	if err := errs.orNil(); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ var variable = regexp.MustCompile(`\$\$\{|\$\{(?:(\w+)(:-[^{}\n]*)?\})?`)
 
 // expand replaces the variables in a scalar. What they hold is never read as
 // YAML, nor expanded in turn.
-func (d decoder) expand(n *node, key string) (text string, ok bool) {
+func (d *decoder) expand(n *node, key string) (text string, ok bool) {
 	if n.variable != "" {
 		return n.text, true
 	}

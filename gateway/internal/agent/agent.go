@@ -35,10 +35,7 @@ func (a *Agent) Configure(c Config) {
 	a.config.Store(&c)
 	a.servers.Configure(c.Servers)
 	a.warnOfUnknownTools(c, c.Tools.General)
-	for channel, grant := range c.Tools.Channels {
-		if _, ok := a.host.Profile(channel); !ok {
-			a.host.Log.Warn("tools.channels names a channel that is not configured", "channel", channel)
-		}
+	for _, grant := range c.Tools.Channels {
 		a.warnOfUnknownTools(c, grant)
 	}
 }

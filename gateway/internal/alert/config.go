@@ -11,7 +11,7 @@ import (
 // Config says where alerts go. With neither place, nothing is watched.
 type Config struct {
 	// To is a chat, as CHANNEL:CHAT.
-	To      store.ConversationID `yaml:"to"`
+	To      store.ConversationID `yaml:"to" names:"chat"`
 	Webhook string               `yaml:"webhook" secret:"true"`
 }
 

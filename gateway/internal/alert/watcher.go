@@ -45,12 +45,7 @@ func NewWatcher(host *turn.Host, node string, read func(context.Context) metrics
 }
 
 // Configure takes effect at the next look.
-func (w *Watcher) Configure(c Config) {
-	if _, ok := w.host.Profile(c.channel()); c.To != "" && !ok {
-		w.host.Log.Error("alerts.to names no channel, so no alert will reach that chat", "channel", c.channel())
-	}
-	w.config.Store(&c)
-}
+func (w *Watcher) Configure(c Config) { w.config.Store(&c) }
 
 // Run looks for trouble until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {

@@ -25,7 +25,7 @@ const (
 // Config is the commands' part of the configuration.
 type Config struct {
 	// LinkChannels names the channels on which /link works.
-	LinkChannels []string `yaml:"link_channels"`
+	LinkChannels []string `yaml:"link_channels" names:"channel"`
 }
 
 func (c *Config) mayLink(p store.PersonID) bool {

@@ -56,7 +56,7 @@ func (g Grant) Allows(t *Tool, admin bool) bool {
 // Grants is the general grant, and what channels have in its place.
 type Grants struct {
 	General  Grant            `yaml:",inline"`
-	Channels map[string]Grant `yaml:"channels"`
+	Channels map[string]Grant `yaml:"channels" names:"channel"`
 }
 
 // Default sets the values that hold where the configuration is silent.
