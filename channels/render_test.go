@@ -63,6 +63,12 @@ func TestRenderHTML(t *testing.T) {
 		"```\"><b>\nx":                       "<pre>\"&gt;&lt;b&gt;\nx</pre>",
 		"1. Run:\n   ```\n   ls\n   ```":     "1. Run:\n<pre>ls</pre>",
 
+		"```md\n```sh\nls\n```\nx\n```\n**y**": "<pre><code class=\"language-md\">```sh\nls\n```\nx</code></pre>\n\n<b>y</b>",
+		"$$\na < b\n\n**open**":                "$$\na &lt; b\n\n<b>open</b>",
+		`**Note: **a **"b"**c`:                 `<b>Note: </b>a <b>"b"</b>c`,
+		"![plot](data:image/png;base64,AAAA)":  "plot",
+		"[Go] [b][] [^1]\n\n[go]: <https://e.com>\n[b]: https://e.cc\n[^1]: https://e.co": "<a href=\"https://e.com\">Go</a> <a href=\"https://e.cc\">b</a> [^1]\n\n[^1]: https://e.co",
+
 		"名 | n\n--|--:\n中文 | 7\n`a|b` | 10 | extra":         "<pre>名     n\n────  ──  ─────\n中文   7\na|b   10  extra</pre>",
 		"| K | V |\n|-|-|\n| a | [b](https://e.com)<br>c |": "<b>K: </b><b>a</b>\nV: <a href=\"https://e.com\">b</a> / c",
 	} {
@@ -85,6 +91,7 @@ func TestRenderLeavesTextAlone(t *testing.T) {
 		"<div>raw</div> <!-- note --> <a@b.co> &bogus; AT&T",
 		"[Note]: important",
 		`$\hat{x}_{i} + y_{j}$ and \(a^* \{b\}^*\)`, "$$\n\\sum_{i} a \\\\ \\sum_{j} b\n$$",
+		"so\n$$\na \\\\\n- b_1 *c*\n+ d\n=\n$$\nand\n\\[\n- x\n\\]", "www.e.com/_a_/b",
 		"42.", "1995. a\n1990. b", "+ added", "#hashtag", "#", "```",
 		"**half written", "[half](https://e.co",
 	} {

@@ -39,7 +39,8 @@ func (w *blockWriter) children(parent ast.Node) {
 // standsApart keeps lists as tight as they were written, and spaces all else.
 func standsApart(n, previous ast.Node) bool {
 	introduced := n.Kind() == ast.KindList && previous.Kind() == ast.KindParagraph
-	return n.HasBlankPreviousLines() || !introduced && n.Parent().Kind() != ast.KindListItem
+	inSentence := n.Kind() == kindFormula || previous.Kind() == kindFormula
+	return n.HasBlankPreviousLines() || !introduced && !inSentence && n.Parent().Kind() != ast.KindListItem
 }
 
 func (w *blockWriter) block(node ast.Node) {
@@ -52,6 +53,11 @@ func (w *blockWriter) block(node ast.Node) {
 		w.fenced(n)
 	case *ast.CodeBlock:
 		w.indented(w.lines(n))
+	case *formula:
+		for _, line := range w.lines(n) {
+			w.newLine()
+			w.runs([]run{{text: strings.TrimSpace(line)}})
+		}
 	case *ast.Blockquote:
 		w.blockquote(n)
 	case *ast.List:

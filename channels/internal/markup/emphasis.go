@@ -85,15 +85,19 @@ func newDelimiter(left, markers, right string) delimiter {
 	}
 	d := delimiter{char: markers[0], length: len(markers), canOpen: leans(after, before), canClose: leans(before, after)}
 	switch {
+	case d.char == '_' && before == '/' && !strings.HasSuffix(left, "_/"): // docs/_static_/
+		return delimiter{}
 	case d.char == '_': // never inside a word
 		d.canOpen, d.canClose = d.canOpen && (!d.canClose || isPunct(before)), d.canClose && (!d.canOpen || isPunct(after))
 		return d
 	case d.char == '~' && d.length != 2, d.length > 3:
 		return delimiter{}
+	case d.length == 2 && (strings.HasSuffix(left, ": ") || strings.HasSuffix(left, "： ")): // **Note: **text
+		d.canClose = true
 	case isCJK(before) || isCJK(after): // written without spaces: **注意：**正文
 		d.canOpen = !unicode.IsSpace(after) && !unicode.In(after, unicode.Pe, unicode.Pf)
 		d.canClose = !unicode.IsSpace(before) && !unicode.In(before, unicode.Ps, unicode.Pi)
-	case d.length > 1 && strings.ContainsRune(":.!?)%`", before): // **Note:**text
+	case d.length > 1 && strings.ContainsRune(":.!?)%`\"", before): // **Note:**text
 		d.canClose = true
 	}
 	if d.char == '*' {

@@ -47,7 +47,7 @@ func (r *inlineReader) closeBracket(i int) int {
 	}
 	address, size := destination(rest)
 	if size == 0 {
-		if address, size = r.references.resolve(label, rest); size == 0 {
+		if address, size = r.references.resolve(label, rest); address == "" {
 			return i + 1
 		}
 	}
@@ -55,7 +55,7 @@ func (r *inlineReader) closeBracket(i int) int {
 
 	start, end := token{link: &address}, token{endsLink: true}
 	switch {
-	case address == "":
+	case address == "", strings.HasPrefix(address, "data:") && !isBlank(label): // a file in base64 is no use to a reader
 		start, end = token{}, token{}
 	case r.lastLink > open.token, strings.Contains(label, "\n"): // a link holds no other, and is on one line
 		start, end = token{}, token{text: " (" + address + ")"}
@@ -115,10 +115,10 @@ type reference struct {
 	used    bool
 }
 
-var definition = regexp.MustCompile(`(?m)^\[([^\[\]\n]+)\]: +(https?://\S+)(?: +"[^"\n]*")?$`)
+var definition = regexp.MustCompile(`(?m)^\[([^\[\]\n]+)\]: +<?(https?://[^\s<>]+)>?(?: +"[^"\n]*")?$`)
 
 func findReferences(source string) references {
-	if !strings.Contains(source, "]: ") || !strings.Contains(source, "][") {
+	if !strings.Contains(source, "]: ") {
 		return nil
 	}
 	refs := references{}
@@ -130,21 +130,26 @@ func findReferences(source string) references {
 	return refs
 }
 
-// resolve reads [name], or [] after a label that is the name, at the start of s.
+// resolve reads the [name] at the start of s. After [] or nothing, the label is the name.
 func (refs references) resolve(label, s string) (address string, size int) {
-	if len(refs) == 0 || !strings.HasPrefix(s, "[") || len(label) > maxTitle {
+	if len(refs) == 0 || len(label) > maxTitle || isFootnote(label) || strings.HasPrefix(s, ": ") {
 		return "", 0
 	}
-	end := strings.IndexByte(s[:min(len(s), maxTitle)], ']')
-	if end < 0 || strings.Trim(label, "0123456789") == "" { // [1][2] is two footnotes
-		return "", 0
+	name := label
+	if end := strings.IndexByte(s[:min(len(s), maxTitle)], ']'); end > 0 && s[0] == '[' {
+		name, size = cmp.Or(s[1:end], label), end+1
 	}
-	ref := refs[strings.ToLower(cmp.Or(s[1:end], label))]
+	ref := refs[strings.ToLower(name)]
 	if ref == nil {
 		return "", 0
 	}
 	ref.used = true
-	return ref.address, end + 1
+	return ref.address, size
+}
+
+// isFootnote reports whether label is like those of [1][2] or [^a], which stay as they are.
+func isFootnote(label string) bool {
+	return strings.HasPrefix(label, "^") || strings.Trim(label, "0123456789") == ""
 }
 
 // defines reports whether line is the definition of a link that has been

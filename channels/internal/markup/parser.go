@@ -18,7 +18,8 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(
 	util.Prioritized(numbered{parser.NewListItemParser()}, 400),
 	util.Prioritized(parser.NewCodeBlockParser(), 500),
 	util.Prioritized(parser.NewATXHeadingParser(), 600),
-	util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+	util.Prioritized(nesting{parser.NewFencedCodeBlockParser()}, 700),
+	util.Prioritized(formulaParser{}, 750),
 	util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
 	util.Prioritized(parser.NewParagraphParser(), 1000),
 ))
