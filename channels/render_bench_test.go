@@ -61,6 +61,8 @@ func BenchmarkRenderLong(b *testing.B) {
 		"backticks":       growing(func(n int) string { return "a" + strings.Repeat("`", n) }),
 		"escapes":         repeated("\\`` &a \\\\a :// C:\\_"),
 		"formulas":        repeated("\\( $a \\[ $$"),
+		"formula blocks":  repeated("$$\n- a\n"),
+		"inner fences":    func(size int) string { return "```" + halves("x", "\n", "```a\n")(size) },
 		"quotes":          repeated("> "),
 		"lists":           repeated("- * "),
 		"indented lists":  growing(func(n int) string { return strings.Repeat("  ", n) + "- a\n" }),

@@ -2,7 +2,6 @@ package markup
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -32,8 +31,8 @@ func (n nesting) Continue(node ast.Node, reader text.Reader, pc parser.Context) 
 }
 
 func holdsMarkdown(node ast.Node, source []byte) bool {
-	block, ok := node.(*ast.FencedCodeBlock)
-	return ok && slices.Contains([]string{"markdown", "md"}, string(block.Language(source)))
+	language := node.(*ast.FencedCodeBlock).Language(source)
+	return string(language) == "markdown" || string(language) == "md"
 }
 
 func takeLine(node ast.Node, reader text.Reader) {
