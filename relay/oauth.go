@@ -163,7 +163,8 @@ func (s *tokenSource) get(ctx context.Context) (string, verdict) {
 
 // renew holds the lock from reading to saving, so that a node that waited adopts the winner's token.
 func (s *tokenSource) renew(ctx context.Context) verdict {
-	signedOut := verdict{reason: Auth, detail: "not signed in; run `waypost auth login " + s.name + "`"}
+	signIn := "; run `waypost auth login " + s.name + "`"
+	signedOut := verdict{reason: Auth, detail: "not signed in" + signIn}
 	if s.vault == nil {
 		return signedOut
 	}
@@ -184,7 +185,11 @@ func (s *tokenSource) renew(ctx context.Context) verdict {
 	}
 	token, err := s.config.TokenSource(s.context(ctx), &oauth2.Token{RefreshToken: old.Refresh}).Token()
 	if err != nil {
-		return s.judge(err, &old)
+		v := s.judge(err, &old)
+		if v.detail = "the token was not renewed: " + v.detail; v.reason == Auth {
+			v.detail += signIn
+		}
+		return v
 	}
 	s.mu.Lock()
 	s.rejected = ""

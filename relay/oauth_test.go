@@ -146,7 +146,9 @@ func TestARenewalThatFails(t *testing.T) {
 		complete(t, c, ask("x")).fails(Walled, ServerError)
 		time.Sleep(time.Minute)
 		id.status = http.StatusBadRequest
-		contains(t, complete(t, c, ask("x")).fails(Parked, Auth).failure.Detail, "not refresh-1")
+		detail := complete(t, c, ask("x")).fails(Parked, Auth).failure.Detail
+		contains(t, detail, "not refresh-1")
+		contains(t, detail, "waypost auth login a")
 	})
 }
 
