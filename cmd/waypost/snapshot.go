@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/internal/node"
@@ -144,14 +145,19 @@ func agrees(cmd *cobra.Command, question string) bool {
 	answers := make(chan string, 1)
 	go func() { // a terminal's read cannot be interrupted, so this may last until the process exits
 		line, _ := bufio.NewReader(in).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		answers <- line
 	}()
+	var answer string
 	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
+	case answer = <-answers:
 	case <-cmd.Context().Done():
+	}
+	if !strings.HasSuffix(answer, "\n") { // Ctrl-C or Ctrl-D
+		fmt.Fprintln(cmd.ErrOrStderr())
 		return false
 	}
+	answer = strings.ToLower(strings.TrimSpace(width.Fold.String(answer)))
+	return answer == "y" || answer == "yes"
 }
 
 // shelfFor reports progress, but only on work that takes a while.
