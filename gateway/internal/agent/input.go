@@ -169,19 +169,20 @@ func readMedia(ctx context.Context, j *turn.Job, m store.Media) (reading, error)
 		return transcribe(ctx, j, m.Attachment, data)
 	}
 	r := reading{file: store.File{Path: cmp.Or(m.Attachment.Name, string(m.Attachment.Kind)), Blob: m.Blob, Size: int64(len(data))}}
-	text, isText := workspace.Text(data)
-	switch mime := workspace.ImageType(data); {
-	case mime != "":
+	if mime := workspace.ImageType(data); mime != "" {
 		r.images = []relay.Image{{MIME: mime, Ref: string(m.Blob)}}
 		r.file.Path = cmp.Or(m.Attachment.Name, imageName(mime))
-	case isText:
-		// As many bytes as the window has tokens fill a third of it at most, and the files of a burst share that.
-		limit := min(maxDocument, cmp.Or(j.Host.Relay.Window(j.Providers()), maxDocument)) / len(j.Media)
-		if r.text = workspace.Page(text, 0, limit); !r.forModel() {
-			r.text = "[It is empty.]"
-		}
-	default:
+		return r, nil
+	}
+	text, ok := workspace.Text(data)
+	if !ok {
 		r.apology = sorry(unreadable)
+		return r, nil
+	}
+	// As many bytes as the window has tokens fill a third of it at most, and the files of a burst share that.
+	limit := min(maxDocument, cmp.Or(j.Host.Relay.Window(j.Providers()), maxDocument)) / len(j.Media)
+	if r.text = workspace.Page(text, 0, limit); !r.forModel() {
+		r.text = "[It is empty.]"
 	}
 	return r, nil
 }
