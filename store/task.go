@@ -135,6 +135,8 @@ type TaskFilter struct {
 	Owner        PersonID
 	// Open leaves out the tasks that are completed or cancelled, and Unstarted those that have a turn.
 	Open, Unstarted bool
+	// Completed and Cancelled leave out all others.
+	Completed, Cancelled bool
 	// Since is a bound on CreatedAt, and Before an exclusive one on Seq.
 	Since  time.Time
 	Before int64
@@ -145,6 +147,8 @@ func (f TaskFilter) clause() *clause {
 	if f.Open {
 		c.terms = append(c.terms, taskIsOpen)
 	}
+	c.and(f.Completed, `ending = $%d`, Completed)
+	c.and(f.Cancelled, `ending <> $%d AND NOT (`+taskIsOpen+`)`, Completed)
 	c.and(f.Unstarted, `turn = $%d`, "")
 	c.and(f.Conversation != "", `conversation = $%d`, f.Conversation)
 	c.and(f.Owner != "", `owner = $%d`, f.Owner)

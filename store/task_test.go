@@ -54,6 +54,9 @@ func TestRetentionAndErasingReachJobs(t *testing.T) {
 
 		open := func(tx *Tx) []Task { return tx.Tasks(TaskFilter{Open: true}, 10) }
 		equal(t, "open", taskIDs(read(f, open)), []TaskID{"blocked1", "stuck1", "unstarted1"})
+		for want, filter := range map[TaskID]TaskFilter{"completed1": {Completed: true}, "cancelled1": {Cancelled: true}} {
+			equal(t, "selected", taskIDs(read(f, func(tx *Tx) []Task { return tx.Tasks(filter, 10) })), []TaskID{want})
+		}
 		f.advance(8 * aDay)
 		f.expire(keep)
 		f.expectJobs(3, 1, 0)

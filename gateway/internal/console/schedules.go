@@ -9,7 +9,7 @@ import (
 
 func (c *console) schedules() {
 	desk := schedule.Desk{Host: c.desk.Host}
-	c.tab(tab{"/schedules", say("Schedules", "定时任务"), "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M12 7v5l3 2"}, "schedules",
+	c.tab(tab{"/schedules", say("Schedules", "定时任务"), "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4"}, "schedules",
 		func(v *visit) (any, error) { return desk.List(v.ctx(), v.Query.Get("cursor"), pageSize) })
 	c.page("/schedules/{name}", "schedule", func(v *visit) (any, error) { return desk.Show(v.ctx(), v.param("name")) })
 

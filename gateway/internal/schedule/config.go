@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/localchat"
 	"github.com/waypost-gateway/waypost/gateway/internal/process"
 	"github.com/waypost-gateway/waypost/gateway/internal/unattended"
 )
@@ -35,8 +36,9 @@ func (c *Config) Check(report func(key, problem string)) {
 	}
 }
 
-// CheckTargets reports the schedules that deliver to none of the named channels.
+// CheckTargets reports the schedules that deliver to none of the named channels, nor to a built-in one.
 func (c *Config) CheckTargets(channels []string, report func(key, problem string)) {
+	channels = slices.Concat(channels, []string{localchat.Web, localchat.Terminal})
 	for i, e := range c.Schedules {
 		if channel, _, err := unattended.ParseTarget(e.To); err == nil && !slices.Contains(channels, channel) {
 			report(fmt.Sprintf("schedules[%d].to", i), "names no channel; the channels are "+strings.Join(channels, ", "))

@@ -176,6 +176,16 @@ func TestAGroupThatHasNeverWrittenUsesTheGroupsFiles(t *testing.T) {
 	})
 }
 
+func TestARunForAChannelThatIsGoneIsStuck(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		n := r.Start()
+		testnode.Post[api.Schedule](n, "/schedules", api.NewSchedule{Name: "job", At: "in 1m", Prompt: "p", To: "tg:1"})
+		n.Stop()
+		r.Channel["name"] = "renamed"
+		slots(t, r.Start(), "stuck no_channel")
+	})
+}
+
 func TestBadSchedulesAreRefusedWithTheCause(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		configure(r, object{"every": "1h"})

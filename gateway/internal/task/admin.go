@@ -71,7 +71,10 @@ func (d Desk) List(ctx context.Context, q Query) (api.Tasks, error) {
 	if err != nil {
 		return api.Tasks{}, operate.Refuse(operate.Invalid, "cursor must be the next_cursor of an earlier page")
 	}
-	f := store.TaskFilter{Conversation: q.Conversation, Open: q.State != "" && !q.State.final(), Before: before}
+	f := store.TaskFilter{
+		Conversation: q.Conversation, Before: before,
+		Open: q.State != "" && !q.State.final(), Completed: q.State == Done, Cancelled: q.State == Cancelled,
+	}
 	return store.Get(ctx, d.Host.Store, func(tx *store.Tx) api.Tasks { return listPage(tx, f, q) })
 }
 
