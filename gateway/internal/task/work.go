@@ -39,14 +39,14 @@ func (b *Board) Handlers() map[store.Kind]turn.Handler {
 }
 
 func opening(t store.Task) string {
-	text := t.Prompt
+	texts := []string{t.Prompt}
 	if t.Goal != "" {
-		text += "\n\nYour result will be judged against this goal:\n" + t.Goal
+		texts = append(texts, "Your result will be judged against this goal:\n"+t.Goal)
 	}
 	for _, id := range slices.Sorted(maps.Keys(t.Inputs)) {
-		text += fmt.Sprintf("\n\nThe result of task %s, which this one waited for:\n%s", id, history.Clip(t.Inputs[id], maxInput))
+		texts = append(texts, fmt.Sprintf("The result of task %s, which this one waited for:\n%s", id, history.Clip(t.Inputs[id], maxInput)))
 	}
-	return text
+	return paragraphs(texts...)
 }
 
 // reopening states the task again, since its session may have expired while it was blocked.
