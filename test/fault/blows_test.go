@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -109,11 +110,15 @@ func planBlows(random *rand.Rand, s scenario) (blows []blow) {
 		if b.long {
 			b.lasts = pastLease
 		}
+		if b.long && i <= len(short) { // the first comes while there is work, and tries a worker's fence
+			b.at, b.during = s.span/20, askingForTool
+		}
 		if b.target == onNode {
 			b.target += target(b.node)
 		}
 		blows, round = append(blows, b), round[1:]
 	}
+	slices.SortFunc(blows, func(a, b blow) int { return cmp.Compare(a.at, b.at) })
 	return blows
 }
 
@@ -165,13 +170,28 @@ func stallPostgres(w *world, b blow) { b.between(w.postgres.Pause, w.postgres.Re
 
 func pauseNode(w *world, b blow) {
 	n := w.nodes[b.node]
-	b.between(func() { n.ambush(b.during, syscall.SIGSTOP) }, func() { n.signal(syscall.SIGCONT) })
+	n.ambush(b, syscall.SIGSTOP)
+	time.Sleep(b.lasts)
+	if b.long && len(w.nodes) > 1 {
+		w.awaitTakeover()
+	}
+	n.signal(syscall.SIGCONT)
+}
+
+// awaitTakeover gives the other nodes time, whatever else they suffer, to make a frozen node's leases stale.
+func (w *world) awaitTakeover() {
+	ctx, cancel := context.WithTimeout(w.t.Context(), store.LeaseTime)
+	defer cancel()
+	for lapsed := 1; lapsed > 0 && ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
+		w.db.QueryRowContext(ctx, `SELECT count(*) FROM conversations WHERE line_lease <> '' AND line_due < $1 OR out_lease <> '' AND out_due < $1`,
+			time.Now().UnixMilli()).Scan(&lapsed)
+	}
 }
 
 func endNode(signal syscall.Signal) func(*world, blow) {
 	return func(w *world, b blow) {
 		n := w.nodes[b.node]
-		b.between(func() { n.ambush(b.during, signal); n.wait(signal) }, n.start)
+		b.between(func() { n.ambush(b, signal); n.wait(signal) }, n.start)
 	}
 }
 

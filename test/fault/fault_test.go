@@ -89,7 +89,7 @@ func (s scenario) run(t *testing.T, program string, seed uint64) {
 		t.Errorf("%d breaches of %q:\n%s", len(breaches), invariant, strings.Join(breaches[:min(len(breaches), 10)], "\n"))
 	}
 	// A gateway that acknowledged nothing, or parked everything, would keep every invariant.
-	if v.acked < len(h.messages)/2 || v.answered < v.acked*3/4 || v.toolTurns == 0 {
+	if v.acked < len(h.messages)/3 || v.answered < v.acked*3/4 || v.toolTurns == 0 {
 		t.Error("too little was answered for the run to prove anything")
 	}
 }

@@ -155,11 +155,15 @@ func (n *node) offer(r request) {
 }
 
 // ambush signals the node in the middle of a request, if one comes soon.
-func (n *node) ambush(during request, s syscall.Signal) {
+func (n *node) ambush(b blow, s syscall.Signal) {
+	soon := 3 * time.Second
+	if b.long { // these are few, and must not miss
+		soon = 10 * time.Second
+	}
 	select {
-	case struck := <-n.traps[during]:
+	case struck := <-n.traps[b.during]:
 		defer close(struck)
-	case <-time.After(3 * time.Second):
+	case <-time.After(soon):
 	}
 	n.signal(s)
 }
