@@ -111,7 +111,8 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 			"w.yaml:4: link_channels[1] names no channel; did you mean telegram?", "w.yaml:5: link_channels[2] names no channel",
 			"w.yaml:6: alerts.to names no channel; choose from telegram, web, terminal", "w.yaml:10: tools.channels.Telegram names no channel; did you mean telegram?",
 		},
-		"channels: {type: telegram, token: 1:a}\nalerts: {to: telegram:1}\nworkers: 0": {"w.yaml:3: workers"},
+		"schedules:\n- {name: a, every: 1h, prompt: p, to: 'web ：1'}\n- {name: b, every: 1h, prompt: p, to: wed:1}": {"w.yaml:3: schedules[1].to names no channel; did you mean web?"},
+		"channels: {type: telegram, token: 1:a}\nalerts: {to: telegram:1}\nworkers: 0":                              {"w.yaml:3: workers"},
 
 		"workers: ${WORD}":                        {"w.yaml:1: workers (from WORD) must be a whole number"},
 		"database_url: postgres://u:hunter2/@h/d": {"w.yaml:1: database_url must be like"},

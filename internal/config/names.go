@@ -22,7 +22,8 @@ func (f field) references() (all []reference) {
 		kind := f.names
 		if kind == "chat" {
 			kind = "channel"
-			name, _, _ = strings.Cut(name, ":")
+			name, _, _ = strings.Cut(strings.Replace(name, "：", ":", 1), ":")
+			name = strings.TrimSpace(name)
 		}
 		all = append(all, reference{key, kind, name})
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/waypost-gateway/waypost/gateway/internal/localchat"
 	"github.com/waypost-gateway/waypost/gateway/internal/process"
 	"github.com/waypost-gateway/waypost/gateway/internal/unattended"
 )
@@ -36,21 +35,11 @@ func (c *Config) Check(report func(key, problem string)) {
 	}
 }
 
-// CheckTargets reports the schedules that deliver to none of the named channels, nor to a built-in one.
-func (c *Config) CheckTargets(channels []string, report func(key, problem string)) {
-	channels = slices.Concat(channels, []string{localchat.Web, localchat.Terminal})
-	for i, e := range c.Schedules {
-		if channel, _, err := unattended.ParseTarget(e.To); err == nil && !slices.Contains(channels, channel) {
-			report(fmt.Sprintf("schedules[%d].to", i), "names no channel; the channels are "+strings.Join(channels, ", "))
-		}
-	}
-}
-
 // An Entry is a schedule in the configuration. It has a prompt, or else a command.
 type Entry struct {
 	Name string `yaml:"name"`
 	When When   `yaml:",inline"`
-	To   string `yaml:"to"`
+	To   string `yaml:"to" names:"chat"`
 	// Group says that the chat is one, in case the bot has never heard from it.
 	Group bool `yaml:"group"`
 	// Owner is the sender, on that channel, whose tools, files and budget are used.

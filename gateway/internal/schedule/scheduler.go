@@ -86,11 +86,6 @@ func (s *Scheduler) fireDue(ctx context.Context) {
 
 // storeConfigured brings the store into line with the configuration.
 func (s *Scheduler) storeConfigured(ctx context.Context, c *Config) error {
-	for _, e := range c.Schedules {
-		if _, err := unattended.Target(s.Host, e.To); err != nil {
-			s.Host.Log.ErrorContext(ctx, "a schedule cannot deliver, so its runs will be stuck", "schedule", e.Name, "error", err)
-		}
-	}
 	return s.Host.Write(ctx, "", func(tx *store.Tx) error {
 		for _, e := range c.Schedules {
 			if err := adopt(tx, e, c.Timezone); err != nil {
