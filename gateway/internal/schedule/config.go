@@ -65,8 +65,9 @@ func (e *Entry) Check(report func(key, problem string)) {
 	e.Name, e.Prompt = unattended.Name(e.Name), strings.TrimSpace(e.Prompt)
 	wrong("name", unattended.CheckName(e.Name))
 	wrong("prompt", unattended.CheckText("prompt", e.Prompt))
-	_, _, err := unattended.ParseTarget(e.To)
+	_, to, err := unattended.ParseTarget(e.To)
 	wrong("to", err)
+	e.To = string(to)
 
 	_, m := e.When.read("UTC", time.Now())
 	switch _, dated := parseDate(tidy(e.When.At), time.UTC); {

@@ -223,6 +223,7 @@ func TestBadEntriesAreRefusedWithTheCause(t *testing.T) {
 		`every: 1h`:                             "prompt is missing",
 		`every: 1h, no_agent: true`:             "command is missing",
 		`every: 1h, command: df, prompt: p`:     "cannot go with a command",
+		`every: 1h, prompt: p`:                  "schedules[0].to names no channel",
 		`every: 1h, command: df -h`:             "the rest as args",
 		`every: 1h, prompt: p}, {name: A, to: "tg:1", every: 2h, prompt: p`: "earlier schedule",
 	} {
