@@ -32,7 +32,7 @@ func (d *delivery) plan(tx *store.Tx, c *store.Conversation) *shipment {
 		hold(tx, c)
 		return nil
 	}
-	if c.Beckoned {
+	if c.Beckoned && pending[0].Kind != store.Progress {
 		c.Beckoned = false
 		markOutbox(tx, c, store.Held, turn.Outcome{Event: turn.Sending})
 	}
@@ -41,7 +41,7 @@ func (d *delivery) plan(tx *store.Tx, c *store.Conversation) *shipment {
 		return nil
 	}
 	shown := pending[0]
-	if room == 1 && (len(pending) > 1 || len(shown.Rest) > 0) {
+	if room-shown.Doubts <= 1 && moreFollows(tx, c, pending) {
 		shown = beckon(d.channel.profile(), c, shown)
 	}
 	return &shipment{part: pending[0], out: outgoing(c, shown, tx.Now()), heardAt: c.HeardAt}
@@ -98,7 +98,7 @@ func (d *delivery) record(tx *store.Tx, c *store.Conversation, s *shipment, refu
 		d.channel.pacer.count(c, tx.Now())
 	}
 	if refusal == nil {
-		c.Sent++
+		c.Sent += 1 + s.part.Doubts // a send in doubt may have been shown
 		markSent(tx, pending)
 		return true
 	}
