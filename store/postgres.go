@@ -23,7 +23,7 @@ const (
 	postgresNow  = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 	// The server ends the transaction of a frozen node, so that its locks do not stop the others.
 	// And writes find their rows by index: a plan made while a table was empty must not outlast that.
-	postgresGuard = `SELECT set_config('idle_in_transaction_session_timeout', '4s', TRUE), set_config('enable_seqscan', 'off', TRUE)`
+	postgresGuard = `SELECT set_config('idle_in_transaction_session_timeout', '2s', TRUE), set_config('enable_seqscan', 'off', TRUE)`
 )
 
 type postgres struct{ pool *pgxpool.Pool }

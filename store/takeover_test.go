@@ -15,7 +15,7 @@ func TestAWriteInFlightDoesNotUndoATakeover(t *testing.T) {
 		takeOver := sync.OnceFunc(func() {
 			go func() {
 				defer close(tookOver)
-				_, err := restarted.Write(t.Context(), "", func(tx *Tx) error { tx.LockLeased("n1"); tx.TakeOver("n1"); return nil })
+				_, err := restarted.Write(t.Context(), "", func(tx *Tx) error { tx.TakeOver("n1"); return nil })
 				equal(t, "taking over", err, nil)
 			}()
 		})
