@@ -16,7 +16,7 @@ func TestWhatIsACommand(t *testing.T) {
 		"\ufeff/Help。":                  "help|",
 		"/stop!\n":                      "stop|",
 		"/title\nplans":                 "title|plans",
-		"/weather":                         hint,
+		"/weather":                      hint,
 		"／帮助":                           hint,
 		"/usr/bin/env fails, why?":      model,
 		"/usr/bin/env":                  model,
