@@ -50,6 +50,12 @@ func (g *gate) room(now time.Time) int {
 	return max(g.width-g.inside, 0)
 }
 
+func (g *gate) sinceRefusal(now time.Time) time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return now.Sub(g.refusedAt)
+}
+
 func (g *gate) enter() (epoch int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -165,8 +165,9 @@ func (p *pool) room(l *lane, now time.Time) int {
 		use.add(other)
 	}
 	room := l.gate.room(now)
-	if l.background && room != math.MaxInt && use.chatsWaiting {
-		return 0 // the first capacity after a wall is the chats'
+	// The first capacity after a wall is the chats', and it takes a poll to find out whether any are waiting.
+	if l.background && room != math.MaxInt && (use.chatsWaiting || l.gate.sinceRefusal(now) < 2*pollEvery) {
+		return 0
 	}
 	return min(room, use.share(l))
 }

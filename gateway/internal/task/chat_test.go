@@ -133,3 +133,42 @@ func TestBackgroundWorkLeavesWorkersForChats(t *testing.T) {
 		}
 	})
 }
+
+func TestChatsGoFirstAfterAWall(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		r.Providers(func(p *simprovider.Provider) {
+			p.Wall(30 * time.Second)
+			p.Respond(func(q simprovider.Request) simprovider.Reply {
+				reply := simprovider.Echo(q)
+				if isWork(q) {
+					reply = done("Done.")
+				}
+				reply.Delay = time.Second
+				return reply
+			})
+		})
+		n := start(r)
+		for i := range 5 {
+			add(n, api.NewTask{ID: fmt.Sprint("t", i)})
+		}
+		n.Await(5, "state=waiting")
+		const chats = 3
+		for user := range int64(chats) {
+			r.Telegram.Private(2 + user).Say("hello")
+		}
+		n.Await(5+chats, "state=waiting")
+		r.Providers((*simprovider.Provider).Lift)
+		r.Messages(r.Telegram.Private(1), 5)
+		var firstWork, lastChat time.Time
+		for _, call := range append(r.Primary.Calls(), r.Backup.Calls()...) {
+			if call.Fault == nil && isWork(call.Request) && (firstWork.IsZero() || call.At.Before(firstWork)) {
+				firstWork = call.At
+			} else if !isWork(call.Request) && call.At.After(lastChat) {
+				lastChat = call.At
+			}
+		}
+		if lastChat.IsZero() || firstWork.Before(lastChat) {
+			t.Errorf("a task ran at %v, and a chat only at %v", firstWork, lastChat)
+		}
+	})
+}
