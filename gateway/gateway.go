@@ -169,7 +169,6 @@ func (g *Gateway) takeOver(ctx context.Context) error {
 	if g.alone {
 		dead = ""
 	}
-	// The store may blink, and PostgreSQL may choose this write to end a deadlock with another node's.
 	return turn.Persist(ctx, store.LeaseTime, func(bool) error {
 		return g.write(ctx, "", func(tx *store.Tx) error {
 			tx.TakeOver(dead)

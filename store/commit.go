@@ -63,8 +63,7 @@ func (s *Store) commitGroups() {
 		case <-s.closing:
 			return
 		}
-		// Every node takes its locks in the same order.
-		slices.SortStableFunc(group, func(a, b *write) int { return cmp.Compare(a.key, b.key) })
+		slices.SortStableFunc(group, func(a, b *write) int { return lockOrder(a.key, b.key) })
 		s.settle(group)
 		clear(group)
 	}
@@ -89,6 +88,9 @@ func (s *Store) settle(group []*write) {
 		s.settle(group[:len(group)/2])
 		s.settle(group[len(group)/2:])
 		return
+	}
+	if deadlocked(err) { // the other party has got through
+		_, err = s.commit(group)
 	}
 	for _, w := range group {
 		w.err = cmp.Or(err, w.err)
@@ -127,7 +129,10 @@ func (s *Store) commit(group []*write) (spoiled bool, err error) {
 func keysOf(sorted []*write) []ConversationID {
 	keys := make([]ConversationID, len(sorted))
 	for i, w := range sorted {
-		keys[i] = w.key
+		keys[i] = Home(w.key)
 	}
 	return slices.Compact(keys)
 }
+
+// lockOrder is the same on every node, so that groups do not deadlock.
+func lockOrder(a, b ConversationID) int { return cmp.Compare(Home(a), Home(b)) }

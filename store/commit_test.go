@@ -103,3 +103,22 @@ func TestPostgresComesBackAfterACrash(t *testing.T) {
 	f.add(chat, "b")
 	equal(t, "the line", f.line(chat), []TurnID{"a", "b"})
 }
+
+func TestWritesThatDeadlockBothGetThrough(t *testing.T) {
+	f := newFixture(t, Options{URL: testserver.Database(t)})
+	var holding, wg sync.WaitGroup
+	holding.Add(2)
+	for s, order := range map[*Store][2]ConversationID{f.Store: {"tg:1", "tg:2"}, f.another(): {"tg:2", "tg:1"}} {
+		meet := sync.OnceFunc(func() { holding.Done(); holding.Wait() })
+		wg.Go(func() {
+			_, err := s.Write(t.Context(), order[0], func(tx *Tx) error {
+				meet()
+				tx.Conversation(order[1]).Sent++
+				return nil
+			})
+			equal(t, "the write", err, nil)
+		})
+	}
+	wg.Wait()
+	equal(t, "times applied", read(f, func(tx *Tx) int { return tx.Conversation("tg:1").Sent + tx.Conversation("tg:2").Sent }), 2)
+}

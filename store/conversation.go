@@ -101,12 +101,15 @@ func (tx *Tx) Conversation(id ConversationID) *Conversation {
 			return c
 		}
 	}
-	tx.lock(string(id))
+	tx.lockConversation(id)
 	if found := list[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id); len(found) > 0 {
 		return tx.adopt(id, &found[0])
 	}
 	return tx.adopt(id, nil)
 }
+
+// lockConversation takes one lock for a chat and its side conversations, so that no two writes take theirs in opposite orders.
+func (tx *Tx) lockConversation(id ConversationID) bool { return tx.lock(string(Home(id))) }
 
 // adopt makes the transaction's copy of a conversation that is locked. Stored is nil for a new one.
 func (tx *Tx) adopt(id ConversationID, stored *Conversation) *Conversation {

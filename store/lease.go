@@ -101,11 +101,11 @@ func (tx *Tx) Revoked(node NodeID) []Token {
 // TakeOver lapses the leases and locks that an earlier run of a node left behind.
 // With an empty node, it lapses everyone's.
 func (tx *Tx) TakeOver(node NodeID) {
-	leased := values[string](tx, `SELECT id FROM conversations WHERE line_due > 0 AND line_lease LIKE $1
+	leased := values[ConversationID](tx, `SELECT id FROM conversations WHERE line_due > 0 AND line_lease LIKE $1
 		UNION SELECT id FROM conversations WHERE out_due > 0 AND out_lease LIKE $1`, tokensOf(node))
-	slices.Sort(leased) // as every group of writes does, whatever the database's collation
+	slices.SortFunc(leased, lockOrder) // as every group of writes does, whatever the database's collation
 	for _, id := range leased {
-		tx.lock(id) // or a write that has read it would put the old lease back
+		tx.lockConversation(id) // or a write that has read it would put the old lease back
 	}
 	tx.exec(`UPDATE conversations SET line_due = 1 WHERE line_due > 0 AND line_lease LIKE $1`, tokensOf(node))
 	tx.exec(`UPDATE conversations SET out_due = 1 WHERE out_due > 0 AND out_lease LIKE $1`, tokensOf(node))

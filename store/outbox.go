@@ -133,7 +133,7 @@ func (tx *Tx) Outbox(c *Conversation, limit int) []Part {
 // Parts returns all the parts about a turn, in order.
 func (tx *Tx) Parts(t Turn) []Part {
 	c := Home(t.Conversation)
-	tx.lock(string(c))
+	tx.lockConversation(c)
 	return list[Part](tx, selectParts+`WHERE conversation = $1 AND turn = $2 ORDER BY place`, c, t.ID)
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A readAhead holds the conversations of a group of writes, locked and read in
+// A readAhead holds the home conversations of a group of writes, locked and read in
 // one go, for as long as no write has had them. Nil stands for a new one.
 type readAhead map[ConversationID]*Conversation
 

@@ -111,7 +111,7 @@ func (t *Task) columns() []any {
 // Task returns a task. In a write, it locks the task's conversation.
 func (tx *Tx) Task(id TaskID) (Task, bool) {
 	t, ok := one[Task](tx, selectTasks+`WHERE id = $1`, id)
-	if !ok || !tx.lock(string(t.Conversation)) {
+	if !ok || !tx.lockConversation(t.Conversation) {
 		return t, ok
 	}
 	return one[Task](tx, selectTasks+`WHERE id = $1`, id)

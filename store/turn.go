@@ -143,7 +143,7 @@ func (tx *Tx) HasTurn(id TurnID) bool {
 // Turn returns a turn. In a write, it locks the turn's conversation.
 func (tx *Tx) Turn(id TurnID) (Turn, bool) {
 	t, ok := one[Turn](tx, selectTurns+`WHERE id = $1`, id)
-	if !ok || !tx.lock(string(t.Conversation)) {
+	if !ok || !tx.lockConversation(t.Conversation) {
 		return t, ok
 	}
 	return one[Turn](tx, selectTurns+`WHERE id = $1`, id)

@@ -42,7 +42,7 @@ func (tx *Tx) run(key ConversationID, ahead readAhead, fn func(*Tx) error) error
 		tx.locked = append(tx.locked, string(key))
 		tx.adopt(key, stored)
 	} else if key != "" {
-		tx.lock(string(key))
+		tx.lockConversation(key)
 	}
 	defer func() {
 		for _, key := range tx.locked {

@@ -4,7 +4,6 @@ package unattended
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"unicode"
@@ -131,20 +130,13 @@ func (a Actor) Limited() bool { return a.Person != "" && !a.Admin }
 // MayChange reports whether the actor has a say over an owner's work.
 func (a Actor) MayChange(owner store.PersonID) bool { return !a.Limited() || a.Person == owner }
 
-// Write is [turn.Host.Write] with a result, for an operator's action. That locks a chat before its side
-// conversations, and workers do the opposite, so it goes again if PostgreSQL undoes it to end a deadlock.
+// Write is [turn.Host.Write] with a result, for an operator's action.
 func Write[T any](ctx context.Context, h *turn.Host, fn func(*store.Tx) (T, error)) (result T, _ error) {
-	const deadlock = "40P01"
-	for {
-		err := h.Write(ctx, "", func(tx *store.Tx) (err error) {
-			result, err = fn(tx)
-			return err
-		})
-		var refusal interface{ SQLState() string }
-		if !errors.As(err, &refusal) || refusal.SQLState() != deadlock || ctx.Err() != nil {
-			return result, err
-		}
-	}
+	err := h.Write(ctx, "", func(tx *store.Tx) (err error) {
+		result, err = fn(tx)
+		return err
+	})
+	return result, err
 }
 
 // Brief is the beginning of a text, on one line.
