@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // SearchReach is how many turns [Tx.FindTurns] looks through in one call, where no index narrows them.
@@ -153,7 +154,13 @@ func (tx *Tx) FindTurns(f TurnFilter, text string, limit int) (found []Turn, nex
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
+// likeInJSON lets any character stand for a letter whose case SQLite cannot fold.
 func likeInJSON(text string) string {
 	quoted, _ := json.Marshal(text) // a string always encodes
-	return "%" + likeEscaper.Replace(string(quoted[1:len(quoted)-1])) + "%"
+	return "%" + strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.SimpleFold(r) != r {
+			return '_'
+		}
+		return r
+	}, likeEscaper.Replace(string(quoted[1:len(quoted)-1]))) + "%"
 }

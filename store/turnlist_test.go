@@ -81,11 +81,11 @@ func (f *fixture) twin() []Turn {
 
 func TestSearchTakesTextAsText(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		texts := []TurnID{"100% sure!", "a_b", "axb", `say "<Hi>" & \ go`, "末班船几点", "Ferry", "some text"}
+		texts := []TurnID{"100% sure!", "a_b", "axb", `say "<Hi>" & \ go`, "末班船几点", "Ferry", "some text", "Паром?", "Поезд?"}
 		f.add(chat, texts...)
 		for text, want := range map[string][]TurnID{
 			"%": {texts[0]}, "e!": {texts[0]}, "_": {texts[1]}, `"<hi>" & \`: {texts[3]}, "班船": {texts[4]},
-			"FERRY": {texts[5]}, "text": {texts[6]}, "' OR 1=1 --": nil,
+			"FERRY": {texts[5]}, "text": {texts[6]}, "' OR 1=1 --": nil, "паром": {texts[7]},
 		} {
 			equal(t, text, f.findAll(TurnFilter{}, text, 1), want)
 			equal(t, text+" in a state", f.findAll(TurnFilter{State: Queued}, text, 1), want)
