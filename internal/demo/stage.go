@@ -2,8 +2,6 @@ package demo
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -12,14 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/waypost-gateway/waypost/gateway"
 	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/internal/node"
 	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
 	"github.com/waypost-gateway/waypost/internal/sim/simtelegram"
-	"github.com/waypost-gateway/waypost/queue"
-	"github.com/waypost-gateway/waypost/relay"
 )
 
 const configuration = `
@@ -31,7 +26,7 @@ channels:
   - {name: tg, type: telegram, token: "${TOKEN}", api_url: "${TELEGRAM}", allow: [1000, 1001, 1002, 1003, 1004, 1005, 1006, 1007]}
 `
 
-var quiet = slog.New(slog.DiscardHandler)
+const anyPort = "127.0.0.1:0"
 
 type stage struct {
 	out      io.Writer
@@ -81,51 +76,22 @@ func (s *stage) build(ctx context.Context, group *errgroup.Group, dir string) (e
 	if err != nil {
 		return err
 	}
-	g, err := startGateway(ctx, group, c)
+	c.Listen, c.Admin.Listen = anyPort, anyPort
+	n, err := node.Open(ctx, c, node.NewLog(io.Discard, c), node.Network{})
 	if err != nil {
 		return err
 	}
-	s.admin.Token, s.start = rand.Text(), time.Now()
-	admin := g.AdminHandler(s.admin.Token)
-	s.admin.URL, err = serve(ctx, group, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		admin.ServeHTTP(w, r.WithContext(api.WithSwitches(r.Context(), &s.wall, &s.noCredit, &s.outage)))
-	}))
-	return err
-}
-
-// startGateway does without a [node.Node], which would serve the console with no switches.
-func startGateway(ctx context.Context, group *errgroup.Group, c *config.Config) (*gateway.Gateway, error) {
-	db, err := node.OpenStore(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	channel, q := c.Channels[0], queue.NewMemory()
-	adapter, err := channel.Open(db.ChannelVault(channel.Name), quiet, nil)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	client, err := relay.New(c.Providers, relay.Options{Log: quiet})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	g := gateway.New(ctx, gateway.Options{
-		Settings: c.Settings, Channels: []gateway.Channel{{Settings: channel.ChannelSettings, Adapter: adapter}},
-		Store: db, Queue: q, Relay: client, Log: quiet, Node: "demo", Alone: true,
-		DataDir: c.DataDir, Redact: node.NewLog(io.Discard, c).Redact,
-	})
-	g.Handler() // nothing calls back, but the built-in channels get their inbox this way
-	group.Go(func() error {
-		defer client.Close()
-		return errors.Join(g.Run(ctx), q.Close(), db.Close())
-	})
-	return g, nil
+	n.Switches = []*api.Switch{&s.wall, &s.noCredit, &s.outage}
+	s.admin, s.start = n.Admin(), time.Now()
+	group.Go(func() error { return n.Run(ctx) })
+	return nil
 }
 
 func serve(ctx context.Context, group *errgroup.Group, h http.Handler) (origin string, _ error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", anyPort)
 	if err != nil {
 		return "", err
 	}
-	group.Go(func() error { return node.Serve(ctx, l, h, quiet, 0) })
+	group.Go(func() error { return node.Serve(ctx, l, h, slog.New(slog.DiscardHandler), 0) })
 	return node.Origin(l.Addr().String()), nil
 }

@@ -33,10 +33,11 @@ func NewLog(w io.Writer, c *config.Config) *Log {
 // the earlier ones, which may still be in use. One goroutine at a time calls it.
 func (l *Log) Adopt(c *config.Config) {
 	l.level.Set(c.Log.Level)
-	l.hide(c.Secrets()...)
+	l.Hide(c.Secrets()...)
 }
 
-func (l *Log) hide(secrets ...string) {
+// Hide adds to the secrets. One goroutine at a time calls it.
+func (l *Log) Hide(secrets ...string) {
 	l.hidden = slices.Compact(slices.Sorted(slices.Values(append(l.hidden, secrets...))))
 	l.secrets.Set(l.hidden...)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/waypost-gateway/waypost/gateway"
+	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
@@ -16,6 +17,9 @@ import (
 
 // A Node is a gateway with its store, queue, relay and listeners.
 type Node struct {
+	// Switches are shown in the console. The demo sets them, before [Node.Run].
+	Switches []*api.Switch
+
 	config  *config.Config
 	network Network
 	log     *Log
@@ -58,7 +62,7 @@ func (n *Node) open(ctx context.Context) (err error) {
 	if n.token, err = adminToken(c, true); err != nil {
 		return err
 	}
-	n.log.hide(n.token)
+	n.log.Hide(n.token)
 	if n.public, err = n.listen(ctx, "listen", c.Listen); err != nil {
 		return err
 	}

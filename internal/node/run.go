@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/waypost-gateway/waypost/internal/api"
 )
 
 // lastRequests is what is left of the 10 s that a shutdown may take, once the gateway has drained.
@@ -22,7 +24,7 @@ func (n *Node) Run(ctx context.Context) error {
 	serving, drained := context.WithCancel(context.WithoutCancel(ctx))
 	group.Go(func() error { return Serve(serving, n.public, n.gateway.Handler(), n.log.Logger, lastRequests) })
 	group.Go(func() error {
-		return Serve(serving, n.admin, n.gateway.AdminHandler(n.token), n.log.Logger, lastRequests)
+		return Serve(api.WithSwitches(serving, n.Switches...), n.admin, n.gateway.AdminHandler(n.token), n.log.Logger, lastRequests)
 	})
 	group.Go(func() error {
 		defer drained()
@@ -37,9 +39,11 @@ func (n *Node) Run(ctx context.Context) error {
 }
 
 // Serve serves HTTP until ctx ends, and gives the requests in flight some grace.
+// Requests inherit its values.
 func Serve(ctx context.Context, l net.Listener, h http.Handler, log *slog.Logger, grace time.Duration) error {
 	server := &http.Server{
 		Handler: h, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	failed := make(chan error, 1)
