@@ -37,7 +37,9 @@ func (c *cli) login() *cobra.Command {
 			if !ok {
 				return exitError{exitUsage, fmt.Errorf("a %s channel needs no login; its credentials are in the configuration", channel.Type)}
 			}
-			return authenticator.Login(cmd.Context(), terminal{bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()})
+			err = authenticator.Login(cmd.Context(), terminal{bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()})
+			record(cmd, cfg, "channels/login", channel.Name, err)
+			return err
 		}),
 	}
 }

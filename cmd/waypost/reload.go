@@ -13,21 +13,32 @@ import (
 
 // reloadOnHangup reads the configuration again on each SIGHUP, until stop is called.
 func (c *cli) reloadOnHangup(ctx context.Context, log *node.Log, apply func(*config.Config) error) (stop func()) {
+	return onHangup(func() { _ = c.reload(ctx, log, apply) })
+}
+
+// reload logs how it went.
+func (c *cli) reload(ctx context.Context, log *node.Log, apply func(*config.Config) error) error {
+	next, err := c.config()
+	if err == nil {
+		log.Hide(next.Secrets()...)
+		err = apply(next)
+	}
+	if err != nil {
+		log.ErrorContext(ctx, "the configuration was not reloaded; the old settings stay", "error", err)
+		return err
+	}
+	log.Adopt(next)
+	log.InfoContext(ctx, "the configuration was reloaded")
+	return nil
+}
+
+func onHangup(do func()) (stop func()) {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		for range hangups {
-			next, err := c.config()
-			if err == nil {
-				log.Adopt(next)
-				err = apply(next)
-			}
-			if err != nil {
-				log.ErrorContext(ctx, "the configuration was not reloaded; the old settings stay", "error", err)
-			} else {
-				log.InfoContext(ctx, "the configuration was reloaded")
-			}
+			do()
 		}
 	})
 	return func() {

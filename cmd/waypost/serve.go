@@ -9,6 +9,7 @@ import (
 
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/internal/node"
+	"github.com/waypost-gateway/waypost/store"
 )
 
 // drainLimit holds even if the store hangs. What is left then is taken over as after a crash.
@@ -23,7 +24,10 @@ func (c *cli) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer c.reloadOnHangup(ctx, log, func(next *config.Config) error { return n.Reload(ctx, next) })()
+			defer onHangup(func() {
+				err := c.reload(ctx, log, func(next *config.Config) error { return n.Reload(ctx, next) })
+				node.Record(ctx, cfg, log, store.ActionDetails{Via: "signal", Verb: "reload", Target: cfg.Path}, err)
+			})()
 			return runWithin(ctx, drainLimit, n.Run)
 		}),
 	}

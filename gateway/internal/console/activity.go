@@ -11,6 +11,11 @@ func (c *console) activity() {
 }
 
 var verbs = map[string]words{
+	"auth/login":            say("Sign in to a provider", "登录服务商"),
+	"reload":                say("Reload the configuration", "重新加载配置"),
+	"snapshot/create":       say("Take a snapshot", "创建快照"),
+	"snapshot/prune":        say("Prune snapshots", "清理快照"),
+	"snapshot/restore":      say("Restore a snapshot", "恢复快照"),
 	"login":                 say("Sign in", "登录"),
 	"turns/requeue":         say("Requeue", "重新排队"),
 	"turns/cancel":          say("Cancel", "取消消息"),

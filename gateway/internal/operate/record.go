@@ -9,9 +9,6 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// maxNote bounds each text in the record of an action.
-const maxNote = 500
-
 // A Record is an operator's action while it is under way.
 type Record struct {
 	store.ActionDetails
@@ -56,7 +53,7 @@ func (d Desk) Keep(ctx context.Context, r *Record) {
 	if r.dryRun {
 		return
 	}
-	clip := func(text string) string { return fmt.Sprintf("%.*s", maxNote, d.Redact(text)) }
+	clip := func(text string) string { return fmt.Sprintf("%.*s", store.MaxActionText, d.Redact(text)) }
 	r.Target, r.Error = clip(r.Target), clip(r.Error)
 	d.Log.InfoContext(ctx, "operator action", "verb", r.Verb, "target", r.Target, "via", r.Via, "from", r.From, "error", r.Error)
 	if err := d.Write(ctx, "", func(tx *store.Tx) error { tx.AddAction(r.ActionDetails); return nil }); err != nil {
