@@ -52,10 +52,10 @@ type Attempt struct {
 	OutputTokens int       `json:"output_tokens"`
 }
 
-// A Step is a model's response that called tools, the start of a tool, or a tool's result.
+// A Step is the input as the model got it, a response that called tools, the start of a tool, or a tool's result.
 type Step struct {
 	At time.Time `json:"at"`
-	// Kind is "response", "intent" or "result".
+	// Kind is "input", "response", "intent" or "result".
 	Kind   string   `json:"kind"`
 	Text   string   `json:"text,omitempty"`
 	Tools  []string `json:"tools,omitempty"`

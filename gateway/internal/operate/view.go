@@ -72,9 +72,12 @@ func viewAttempt(a store.Attempt) api.Attempt {
 
 func viewStep(s store.Step) api.Step {
 	view := api.Step{At: s.At, Kind: "result", Text: s.Message.Text, Tools: toolsOf(s.Message), Failed: s.Message.Failed}
-	if s.Intent {
+	switch {
+	case s.Intent:
 		view.Kind = "intent"
-	} else if s.Message.Role == relay.Assistant {
+	case s.Message.Role == relay.User:
+		view.Kind = "input"
+	case s.Message.Role == relay.Assistant:
 		view.Kind = "response"
 	}
 	return view

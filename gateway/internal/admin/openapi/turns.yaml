@@ -130,7 +130,7 @@ components:
       required: [at, kind]
       properties:
         at: {type: string, format: date-time}
-        kind: {type: string, enum: [response, intent, result]}
+        kind: {type: string, enum: [input, response, intent, result]}
         text: {type: string}
         tools: {type: array, items: {type: string}}
         failed: {type: boolean}
