@@ -46,7 +46,7 @@ var accountCodes = tencent.Codes{
 const (
 	codeStaleLogin = -14
 
-	fixLogin = "run `waypost login CHANNEL` with this channel's name, and scan the code in WeChat"
+	fixLogin = "run `waypost login CHANNEL` and scan the code in WeChat"
 )
 
 var ilinkCodes = tencent.Codes{

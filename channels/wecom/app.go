@@ -94,8 +94,16 @@ func (a *app) Limits() channels.Limits {
 }
 
 // Check reads the app's own record, which also tries agent_id and the trusted IP.
+// Check tries all that a send needs: the secret, the trusted IP and the app.
 func (a *app) Check(ctx context.Context) error {
-	return a.api.Call(ctx, "agent/get", url.Values{"agentid": {a.agent}}, nil)
+	var agent struct {
+		Closed int `json:"close"`
+	}
+	err := a.api.Call(ctx, "agent/get", url.Values{"agentid": {a.agent}}, nil, &agent)
+	if err == nil && agent.Closed != 0 {
+		return &channels.Error{Kind: channels.Fault, Detail: "the app is switched off", Fix: fixSwitchedOff}
+	}
+	return err
 }
 
 func (a *app) Fetch(ctx context.Context, att channels.Attachment, limit int64) (channels.File, error) {

@@ -211,6 +211,14 @@ func TestWrongSecretIsNotHammered(t *testing.T) {
 	})
 }
 
+func TestCheckFindsAnAppThatIsSwitchedOff(t *testing.T) {
+	must(t, openApp(t, appConfig, simwecom.NewApp()).Check(t.Context()))
+	off := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Write([]byte(`{"errcode": 0, "access_token": "token", "expires_in": 7200, "close": 1}`))
+	})
+	wantKind(t, openApp(t, appConfig, off).Check(t.Context()), channels.Fault)
+}
+
 func TestUntrustedIP(t *testing.T) {
 	sim := simwecom.NewApp()
 	a := openApp(t, appConfig, sim)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/channels/internal/tencent"
@@ -83,14 +84,16 @@ func (c *callback) message(account, requestID string) (channels.Message, bool) {
 	if c.ChatType == "group" {
 		// A bot hears only those messages of a group that mention it.
 		m.Chat, m.Group, m.Addressed = channels.ChatID(c.ChatID), c.ChatID, true
-		m.Text = cmp.Or(leadingMention.ReplaceAllString(m.Text, ""), m.Text)
+		m.Text = cmp.Or(leadingMention().ReplaceAllString(m.Text, ""), m.Text)
 	}
 	tencent.MarkIfEmpty(&m)
 	return m, m.Chat != ""
 }
 
 // leadingMention ends at the special space that clients put after a name, or else at the first plain one.
-var leadingMention = regexp.MustCompile(`^\s*@(?:[^\x{2005}\n@]{1,40}\x{2005}|[^\s\p{Zs}]+)[\s\p{Zs}]*`)
+var leadingMention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*@(?:[^\x{2005}\n@]{1,40}\x{2005}|[^\s\p{Zs}]+)[\s\p{Zs}]*`)
+})
 
 func (it *item) read() (text string, attachments []channels.Attachment) {
 	attach := func(kind channels.MediaKind, f sealedFile) {

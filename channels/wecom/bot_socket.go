@@ -63,7 +63,8 @@ func dial(ctx context.Context, address string, client *http.Client, secret strin
 		if quoting, ok := errors.AsType[*url.Error](err); ok {
 			err = quoting.Err
 		}
-		return nil, channels.Errorf(channels.Unavailable, "cannot connect: %v", err)
+		return nil, &channels.Error{Kind: channels.Unavailable, Detail: "cannot connect: " + err.Error(),
+			Fix: "check the channel's api_url and proxy, and that the firewall lets WebSockets out"}
 	}
 	conn.SetReadLimit(maxFrame)
 	s := &socket{conn: conn, secret: secret, pending: map[string]*pending{}}

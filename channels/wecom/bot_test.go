@@ -109,7 +109,7 @@ func TestLeadingMention(t *testing.T) {
 		"@助手 问问 @王五\u2005吧":     "问问 @王五\u2005吧",
 		"write to li@a.example": "write to li@a.example",
 	} {
-		if got := leadingMention.ReplaceAllString(text, ""); got != want {
+		if got := leadingMention().ReplaceAllString(text, ""); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}

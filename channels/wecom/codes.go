@@ -10,6 +10,7 @@ import (
 const (
 	fixCredentials = "check corp_id and secret, and that the app is switched on under 应用管理"
 	fixAgent       = "check that agent_id and secret come from the same app"
+	fixSwitchedOff = "switch the app on under 应用管理"
 )
 
 var appCodes = tencent.Codes{
@@ -19,7 +20,7 @@ var appCodes = tencent.Codes{
 	40056:  {Kind: channels.Fault, Fix: fixAgent},
 	301002: {Kind: channels.Fault, Fix: fixAgent},
 	48002:  {Kind: channels.Fault, Fix: "use the Secret of a self-built app (自建应用): this one may not send messages"},
-	50003:  {Kind: channels.Fault, Fix: "switch the app on under 应用管理"},
+	50003:  {Kind: channels.Fault, Fix: fixSwitchedOff},
 	60020:  {Kind: channels.Fault, Fix: "add the IP address in this error to the app's 企业可信IP, or set proxy to a host that is listed there"},
 
 	45009: {Kind: channels.Throttled, RetryAfter: time.Minute},
