@@ -5,6 +5,8 @@ metadata:
 spec:
   replicas: 2
   strategy:
+    # A version that changes the schema exits while old pods run, and these go on serving.
+    # The rollout then stalls until you stop them: see docs/deployment.md.
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels: {app.kubernetes.io/name: waypost}
@@ -30,6 +32,7 @@ spec:
       containers:
         - name: waypost
           image: waypost
+          terminationMessagePolicy: FallbackToLogsOnError # shows why a pod would not start
           envFrom:
             - secretRef: {name: waypost}
           ports:
