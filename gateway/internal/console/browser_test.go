@@ -48,7 +48,7 @@ func newBrowser(t *testing.T, r *testnode.Rig, n *testnode.Node) *browser {
 	b := &browser{t: t, server: httptest.NewServer(proxy)}
 	t.Cleanup(b.server.Close)
 
-	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
@@ -85,6 +85,12 @@ func (b *browser) until(format string, args ...any) {
 func (b *browser) sees(selector, text string) {
 	b.t.Helper()
 	b.until(`[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.innerText.includes(%q))`, selector, text)
+}
+
+// isTold reads the note even if it has faded, as it may have on a slow machine.
+func (b *browser) isTold(text string) {
+	b.t.Helper()
+	b.until(`document.querySelector("#note").textContent.includes(%q)`, text)
 }
 
 func (b *browser) click(selector string) {

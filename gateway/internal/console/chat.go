@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
@@ -43,14 +44,16 @@ func (p chatPage) Working() bool {
 }
 
 // markdown lacks the parsers of HTML, so that tags stay text.
-var markdown = goldmark.New(
-	goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-	)),
-	goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-	goldmark.WithRendererOptions(html.WithHardWraps()),
-)
+var markdown = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(
+		goldmark.WithParser(parser.NewParser(
+			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+		)),
+		goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		goldmark.WithRendererOptions(html.WithHardWraps()),
+	)
+})
 
 func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
 	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
@@ -62,6 +65,6 @@ func (chatPage) Render(text api.ChatText) (template.HTML, error) {
 		return template.HTML(`<p class="text">` + template.HTMLEscapeString(text.Text) + "</p>"), nil
 	}
 	var out bytes.Buffer
-	err := markdown.Convert([]byte(text.Markdown), &out)
+	err := markdown().Convert([]byte(text.Markdown), &out)
 	return template.HTML(out.String()), err
 }

@@ -53,12 +53,15 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 	r.Primary.Script(simprovider.Say("Three boats are left today:\n\n- **15:10**, which may be late\n- 16:25\n- 17:40\n\n```\nferry --from harbour --to island --after 15:00 --with-bicycle --format table\n```"))
 	b.write("textarea", "Which ferries are left today?\r")
 	b.sees(".answer", "17:40")
+	addAnHourOfTraffic(t, r)
+	b.open("/")
+	b.sees("#calm", "Messages are answered as they come")
+	b.until(`!document.querySelector("#findings").innerText.includes("wx")`)
+	b.inspect("calm", map[string]string{"overview": "/"})
 	pages["turn"] = "/turns/" + haveABadHour(t, r, n)
 	pages["stuck"] = "/turns?state=stuck"
 	pages["stuck-turn"] = "/turns/" + n.Turns("state=stuck")[0].ID
 	pages["session"] = "/sessions/" + testnode.Get[api.Sessions](n, "/sessions?owner=tg:1").Sessions[0].ID
-	b.open("/")
-	b.until(`!document.querySelector("#findings").innerText.includes("wx")`)
 	b.inspect("full", pages)
 }
 
@@ -114,7 +117,10 @@ func haveABadHour(t *testing.T, r *testnode.Rig, n *testnode.Node) (id string) {
 	testnode.Post[api.Routes](n, "/routes/primary/end-rest", nil)
 	chat(6).Say("Where can I park overnight?")
 	n.Await(1, "state=waiting")
+	return id
+}
 
+func addAnHourOfTraffic(t *testing.T, r *testnode.Rig) {
 	db, err := node.OpenStore(t.Context(), r.Parse())
 	if err != nil {
 		t.Fatal(err)
@@ -132,5 +138,4 @@ func haveABadHour(t *testing.T, r *testnode.Rig, n *testnode.Node) (id string) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	return id
 }

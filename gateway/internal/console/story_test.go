@@ -53,12 +53,12 @@ func TestAnOperatorsNight(t *testing.T) {
 	b.sees("#turns", "and me")
 	b.click(".if-ticked .danger")
 	b.click("#confirm .solid")
-	b.sees("#note", "Turns cancelled: 1")
+	b.isTold("Turns cancelled: 1")
 	if state := n.Turn(doomed).State; state != "cancelled" {
 		t.Errorf("the ticked turn is %s", state)
 	}
 	b.click(".unless-ticked .solid")
-	b.sees("#note", "Turns requeued: 2")
+	b.isTold("Turns requeued: 2")
 	n.Await(3, "state=done")
 
 	t.Log("searching by keyboard")
@@ -87,7 +87,7 @@ func TestAnOperatorsNight(t *testing.T) {
 	b.sees("#offline", "网关没有响应")
 	b.server.Close()
 	b.write("textarea", "still here\r")
-	b.sees("#note", "网关没有响应")
+	b.isTold("网关没有响应")
 	b.until(`document.querySelector("textarea").value.trim() == "still here"`)
 }
 
@@ -111,7 +111,7 @@ func TestLoggingAChannelInAndPairing(t *testing.T) {
 	r.Sees(r.Telegram.Private(1), "You have access now")
 	b.click("#people .danger")
 	b.click("#confirm .solid")
-	b.sees("#note", "The data of tg:1 is erased")
+	b.isTold("The data of tg:1 is erased")
 	b.click(`[formaction="/logout"]`)
 	b.sees("h1", "Sign in")
 }

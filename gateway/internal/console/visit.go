@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/text/language"
@@ -54,11 +55,13 @@ type note struct {
 	Failed bool
 }
 
-var languages = language.NewMatcher([]language.Tag{language.English, language.Chinese, language.TraditionalChinese})
+var languages = sync.OnceValue(func() language.Matcher {
+	return language.NewMatcher([]language.Tag{language.English, language.Chinese, language.TraditionalChinese})
+})
 
 func (c *console) visit(w http.ResponseWriter, r *http.Request) *visit {
 	v := &visit{Language: phrase.English, Query: r.URL.Query(), Switches: api.SwitchesIn(r.Context()), Desk: c.desk, w: w, r: r}
-	if _, i := language.MatchStrings(languages, v.cookie(languageCookie), r.Header.Get("Accept-Language")); i > 0 {
+	if _, i := language.MatchStrings(languages(), v.cookie(languageCookie), r.Header.Get("Accept-Language")); i > 0 {
 		v.Language = phrase.Chinese
 	}
 	minutes, _ := strconv.ParseInt(v.cookie(zoneCookie), 10, 16) // or UTC
@@ -145,8 +148,20 @@ func (v *visit) render(status int, parsed func() *template.Template) {
 
 var errorPage = parse("error")
 
+type problem struct {
+	Status      int
+	Fix, Detail string
+}
+
 func (v *visit) fail(err error) {
-	status := admin.StatusOf(err)
-	v.Data = api.Problem{Status: status, Detail: v.Redact(err.Error())}
-	v.render(status, errorPage)
+	p := problem{Status: admin.StatusOf(err), Detail: v.Redact(err.Error())}
+	if p.Status == http.StatusServiceUnavailable {
+		p.Fix = operate.StoreFix.In(v.Language)
+		if v.Tabs == nil { // anybody may be asking, and the script does not update this page
+			p.Detail = ""
+			v.w.Header().Set("Refresh", "5")
+		}
+	}
+	v.Data = p
+	v.render(p.Status, errorPage)
 }

@@ -145,13 +145,15 @@ func routeFinding(r api.Route, all []api.Route, l phrase.Language) api.Finding {
 	}
 }
 
+// StoreFix says what to do about a store that does not answer.
+var StoreFix = Words{
+	"No turn moves until it is back. Check the database server and database_url, or the disk under data_dir.",
+	"恢复之前所有消息都会暂停。请检查数据库服务和 database_url，或 data_dir 所在的磁盘。",
+}
+
 func storeFinding(detail string, l phrase.Language) api.Finding {
 	return api.Finding{
 		Severity: api.Critical, Subject: api.OfStore, Detail: detail,
-		Summary: Words{"The store does not answer", "数据库没有响应"}.In(l),
-		Fix: Words{
-			"No turn moves until it is back. Check the database server and database_url, or the disk under data_dir.",
-			"恢复之前所有消息都会暂停。请检查数据库服务和 database_url，或 data_dir 所在的磁盘。",
-		}.In(l),
+		Summary: Words{"The store does not answer", "数据库没有响应"}.In(l), Fix: StoreFix.In(l),
 	}
 }
