@@ -7,7 +7,7 @@ import (
 )
 
 func (c *console) activity() {
-	c.tab(tab{"/activity", say("Activity", "操作记录"), "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M12 7v5l3 2"}, "activity", loadActivity)
+	c.tab(tab{"/activity", say("Activity", "操作记录"), "M4 20l1-4L16 5a2.1 2.1 0 0 1 3 3L8 19zM13 20h7"}, "activity", loadActivity)
 }
 
 var verbs = map[string]words{

@@ -22,8 +22,10 @@ func TestPagesSayThatTheStoreIsDownAndRecoverByThemselves(t *testing.T) {
 	postgres.Stop()
 	b.sees("#findings", "The store does not answer")
 	b.inspect("down", map[string]string{"overview": "/", "turns": "/turns"})
-	b.open("/turns")
-	b.sees("main", fix)
+	for _, path := range []string{"/channels", "/turns"} {
+		b.open(path)
+		b.sees("main", fix)
+	}
 
 	t.Log("a node that cannot check cookies yet gives the fix, but not the server's address")
 	server, _ := url.Parse(postgres.URL)

@@ -21,8 +21,8 @@ type overview struct {
 }
 
 func loadOverview(v *visit) (any, error) {
-	if len(v.Status.States) == 0 {
-		return nil, nil // the store is down, as the page will say
+	if v.storeError() != nil {
+		return nil, nil //nolint:nilerr // it is the page's first finding
 	}
 	hours, _ := strconv.Atoi(cmp.Or(v.Query.Get("hours"), "1")) // what is no number is out of range
 	traffic, err := v.Traffic(v.ctx(), hours)

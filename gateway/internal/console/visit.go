@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
@@ -75,6 +76,14 @@ func (v *visit) param(name string) string { return admin.Param(v.r, name) }
 
 // scripted reports whether the page's script asks, and not its reader.
 func (v *visit) scripted() bool { return v.r.Header.Get("Waypost-Script") != "" }
+
+// storeError is why Status has no states and no channels, if that is so.
+func (v *visit) storeError() error {
+	if all := v.Status.Findings; len(all) > 0 && all[0].Subject == api.OfStore {
+		return errors.New(all[0].Detail)
+	}
+	return nil
+}
 
 // T words something in the visitor's language. With arguments, the words are a format.
 func (v *visit) T(english, chinese string, args ...any) string {
