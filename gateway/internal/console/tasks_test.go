@@ -18,11 +18,11 @@ func TestTasksAndSchedulesAreShownAndChanged(t *testing.T) {
 		simprovider.Use("finish_task", `{"status":"blocked","report":"Which <b>harbour</b> do you leave from?"}`), simprovider.Say(`{"accept":true}`),
 		simprovider.Use("finish_task", `{"status":"done","report":"15:10, 16:25 and 17:40."}`), simprovider.Say(`{"accept":true}`))
 	n := r.Start()
+	r.Sees(chat, "disk failed") // before a Chinese prompt changes the chat's language
 	testnode.Post[api.Task](n, "/tasks", api.NewTask{ID: "ferries", Prompt: "Find today's ferries to the island", Goal: "Each has its time", To: "tg:1", Owner: "1"})
 	testnode.Post[api.Task](n, "/tasks", api.NewTask{ID: "tickets", Prompt: "比较各班次的票价", After: []string{"ferries"}, To: "tg:1"})
 	testnode.Post[api.Schedule](n, "/schedules", api.NewSchedule{Name: "早报", Cron: "0 8 * * 1-5", Timezone: "Asia/Shanghai", Prompt: "Brief me on the day", To: "tg:1"})
 	r.Sees(chat, "harbour")
-	r.Sees(chat, "disk failed")
 
 	b := newBrowser(t, r, n)
 	b.open("/#token=" + n.API.Token)
