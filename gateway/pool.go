@@ -12,14 +12,18 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// pollEvery is how soon a pool notices an alarm that another node has set, or the end of a wall.
-const pollEvery = 200 * time.Millisecond
+const (
+	// pollEvery is how soon a pool notices an alarm that another node has set, or the end of a wall.
+	pollEvery = 200 * time.Millisecond
+	// maxClaims bounds the claims in flight. While the store is what limits the rate, more would only wait for it in memory.
+	maxClaims = 32
+)
 
 // A pool runs a bounded number of tasks, each for a conversation that is due in one of its lanes.
 type pool struct {
 	queue queue.Queue
 	size  int
-	task  func(context.Context, *lane, store.ConversationID)
+	claim claimer
 	lanes []*lane
 	wake  bell
 	tasks sync.WaitGroup
@@ -27,7 +31,11 @@ type pool struct {
 	mu sync.Mutex
 	// tasksCtx is what tasks run under; nil while no task may start.
 	tasksCtx context.Context
+	claiming int
 }
+
+// A claimer leases a conversation in the store. It returns the work to be done under the lease, or nil.
+type claimer func(context.Context, *lane, store.ConversationID) (work func(context.Context))
 
 // A lane is one source of a pool's work.
 type lane struct {
@@ -46,8 +54,8 @@ type lane struct {
 	waiting bool      // it has alarms, and is not barred
 }
 
-func newPool(q queue.Queue, size int, task func(context.Context, *lane, store.ConversationID)) *pool {
-	return &pool{queue: q, size: size, task: task, wake: newBell()}
+func newPool(q queue.Queue, size int, claim claimer) *pool {
+	return &pool{queue: q, size: size, claim: claim, wake: newBell()}
 }
 
 func (p *pool) add(l *lane) {
@@ -86,7 +94,7 @@ func (p *pool) dispatch(ctx context.Context) (idle time.Duration) {
 	for i, l := range ready {
 		if l.barred != nil && l.barred(ctx) {
 			p.postpone(l, now)
-		} else if slots := p.reserve(l, len(ready)-i, math.MaxInt); len(slots) > 0 {
+		} else if slots := p.reserve(l, len(ready)-i, p.claimRoom()); len(slots) > 0 {
 			p.take(ctx, l, slots, now)
 		}
 	}
@@ -113,7 +121,7 @@ func (p *pool) idle(now time.Time) time.Duration {
 	defer p.mu.Unlock()
 	idle := pollEvery
 	for _, l := range p.lanes {
-		if p.room(l, now) > 0 {
+		if p.room(l, now) > 0 && p.claiming < maxClaims {
 			idle = min(idle, time.Until(l.next))
 		}
 	}
@@ -131,7 +139,13 @@ func (p *pool) take(ctx context.Context, l *lane, slots []slot, now time.Time) {
 	due, next, _ := p.queue.Take(ctx, l.name, now, len(slots)) // the sweeper makes up for a lost alarm
 	for i, s := range slots {
 		if i < len(due) {
-			s.start(func(ctx context.Context) { p.task(ctx, l, due[i]) })
+			p.countClaims(+1)
+			s.start(func(ctx context.Context) {
+				work := p.claim(ctx, l, due[i])
+				if p.countClaims(-1); work != nil {
+					work(ctx)
+				}
+			})
 		} else {
 			s.free()
 		}
@@ -139,6 +153,21 @@ func (p *pool) take(ctx context.Context, l *lane, slots []slot, now time.Time) {
 	if !next.IsZero() {
 		p.note(l, next)
 	}
+}
+
+func (p *pool) claimRoom() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maxClaims - p.claiming
+}
+
+func (p *pool) countClaims(change int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.claiming == maxClaims {
+		p.wake.ring()
+	}
+	p.claiming += change
 }
 
 // expect says that a lane has an alarm at the given time.
@@ -187,7 +216,7 @@ func (p *pool) reserve(l *lane, rivals, most int) []slot {
 		return nil
 	}
 	room := p.room(l, time.Now())
-	slots := make([]slot, min((room+rivals-1)/rivals, most, maxTake))
+	slots := make([]slot, min((room+rivals-1)/rivals, most))
 	for i := range slots {
 		slots[i] = slot{l, p.tasksCtx, l.gate.enter()}
 	}
@@ -195,9 +224,6 @@ func (p *pool) reserve(l *lane, rivals, most int) []slot {
 	p.tasks.Add(len(slots))
 	return slots
 }
-
-// maxTake bounds one visit to the queue.
-const maxTake = 32
 
 func (s slot) start(task func(context.Context)) {
 	go func() {

@@ -37,12 +37,13 @@ func (g *Gateway) newDelivery(ch *channel, c store.ConversationID) *delivery {
 	return &delivery{Gateway: g, channel: ch, lease: store.Lease{Conversation: c, Token: store.NewToken(g.node)}, fencedAt: time.Now()}
 }
 
-// send drains an outbox that is due.
-func (g *Gateway) send(ctx context.Context, l *lane, id store.ConversationID) {
+// takeOutbox is the senders' [claimer].
+func (g *Gateway) takeOutbox(ctx context.Context, l *lane, id store.ConversationID) func(context.Context) {
 	d := g.newDelivery(l.channel, id)
-	if g.write(ctx, id, func(tx *store.Tx) error { d.claim(tx); return nil }) == nil {
-		d.run(ctx)
+	if err := g.write(ctx, id, func(tx *store.Tx) error { d.claim(tx); return nil }); err != nil || d.next == nil {
+		return nil
 	}
+	return d.run
 }
 
 func (d *delivery) claim(tx *store.Tx) {

@@ -11,15 +11,20 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// work answers the first turns of a conversation that is due.
-func (g *Gateway) work(ctx context.Context, l *lane, id store.ConversationID) {
+// takeLine is the workers' [claimer].
+func (g *Gateway) takeLine(ctx context.Context, l *lane, id store.ConversationID) func(context.Context) {
 	job, err := g.claim(ctx, l.name, id)
-	if job == nil {
-		if err != nil {
-			g.log.DebugContext(ctx, "a conversation could not be claimed", "conversation", id, "error", err)
-		}
-		return
+	if err != nil {
+		g.log.DebugContext(ctx, "a conversation could not be claimed", "conversation", id, "error", err)
 	}
+	if job == nil {
+		return nil
+	}
+	return func(ctx context.Context) { g.work(ctx, l, job) }
+}
+
+// work answers the turns of a job.
+func (g *Gateway) work(ctx context.Context, l *lane, job *turn.Job) {
 	ctx, release := g.leases.keep(ctx, job.Lease)
 	defer release()
 	ch := g.channel(job.Profile.Name)
