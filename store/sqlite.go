@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,6 +20,8 @@ const (
 	sqliteReaders = 4
 	sqlitePragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=temp_store(MEMORY)&_txlock=immediate"
+	// A reader's cache is emptied by every commit, so a large one would only take memory.
+	readerPragmas = "&_pragma=cache_size(-256)&_pragma=query_only(1)"
 )
 
 // ErrInUse is returned by [Open] when a gateway has the SQLite file.
@@ -29,6 +30,7 @@ var ErrInUse = errors.New("a running gateway is using this data_dir")
 // sqlite has one connection that writes and a few that read. Each keeps its statements prepared.
 type sqlite struct {
 	db              *sql.DB
+	dsn             string
 	gateway         *flock.Flock
 	conns           []*sqliteConn
 	writer, readers chan *sqliteConn
@@ -39,11 +41,12 @@ func openSQLite(ctx context.Context, o Options) (database, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: sqlitePragmas}).String())
+	dsn := (&url.URL{Scheme: "file", Path: path, RawQuery: sqlitePragmas}).String()
+	db, err := sql.Open("sqlite", dsn)
 	if err != nil {
 		return nil, err
 	}
-	s := &sqlite{db: db, gateway: flock.New(path + ".lock")}
+	s := &sqlite{db: db, dsn: dsn, gateway: flock.New(path + ".lock")}
 	if err := s.prepare(ctx, path, o); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.close())
 	}
@@ -85,21 +88,21 @@ func (s *sqlite) prepare(ctx context.Context, path string, o Options) (err error
 	if err := migrate(ctx, s.db, goose.DialectSQLite3); err != nil {
 		return err
 	}
-	if s.writer, err = s.connect(ctx, 1); err != nil {
+	if s.writer, err = s.connect(1, ""); err != nil {
 		return err
 	}
-	s.readers, err = s.connect(ctx, sqliteReaders)
+	s.readers, err = s.connect(sqliteReaders, readerPragmas)
 	return err
 }
 
-func (s *sqlite) connect(ctx context.Context, n int) (chan *sqliteConn, error) {
+func (s *sqlite) connect(n int, pragmas string) (chan *sqliteConn, error) {
 	pool := make(chan *sqliteConn, n)
 	for range n {
-		conn, err := s.db.Conn(ctx)
+		conn, err := s.db.Driver().Open(s.dsn + pragmas)
 		if err != nil {
 			return nil, err
 		}
-		c := &sqliteConn{conn: conn, pool: pool, prepared: map[string]*sql.Stmt{}}
+		c := &sqliteConn{conn: conn, pool: pool, prepared: map[string]sqliteStmt{}}
 		s.conns = append(s.conns, c)
 		pool <- c
 	}
@@ -135,67 +138,4 @@ func (s *sqlite) close() error {
 		errs = append(errs, c.conn.Close())
 	}
 	return errors.Join(append(errs, s.db.Close(), s.gateway.Close())...)
-}
-
-// A sqliteConn runs its statements without a context: they wait for no
-// network, and the driver would start a goroutine to watch each.
-type sqliteConn struct {
-	conn     *sql.Conn
-	pool     chan *sqliteConn
-	prepared map[string]*sql.Stmt
-	open     bool
-}
-
-func (c *sqliteConn) statement(query string) (*sql.Stmt, error) {
-	if stmt, ok := c.prepared[query]; ok {
-		return stmt, nil
-	}
-	// To SQLite, $2 is a name, numbered by where it first appears; ?2 is a position.
-	stmt, err := c.conn.PrepareContext(context.Background(), strings.ReplaceAll(query, "$", "?"))
-	if err == nil {
-		c.prepared[query] = stmt
-	}
-	return stmt, err
-}
-
-// lock has nothing to do, as there is one writer at a time.
-func (c *sqliteConn) lock(string) {}
-
-func (c *sqliteConn) exec(query string, args []any) error {
-	stmt, err := c.statement(query)
-	if err == nil {
-		_, err = stmt.ExecContext(context.Background(), args...)
-	}
-	return err
-}
-
-func (c *sqliteConn) query(query string, args []any, each func(scanner) error) error {
-	stmt, err := c.statement(query)
-	if err != nil {
-		return err
-	}
-	rows, err := stmt.QueryContext(context.Background(), args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := each(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-func (c *sqliteConn) commit() error {
-	err := c.exec("COMMIT", nil)
-	c.open = err != nil
-	return err
-}
-
-func (c *sqliteConn) rollback() {
-	if c.open {
-		_ = c.exec("ROLLBACK", nil) // fails only where SQLite has rolled back by itself
-	}
-	c.pool <- c
 }
