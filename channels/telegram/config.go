@@ -20,7 +20,7 @@ type Config struct {
 
 var (
 	tokenForm  = regexp.MustCompile(`^[1-9][0-9]{0,17}:[A-Za-z0-9_-]+$`)
-	secretForm = regexp.MustCompile(`^[A-Za-z0-9_-]{1,256}$`)
+	secretForm = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 
 // Check reports each key that cannot work.
@@ -45,7 +45,7 @@ func (c Config) checkWebhook(report func(key, problem string)) {
 	if u, err := url.Parse(c.WebhookURL); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		report("webhook_url", "is not a full address: write it like https://bot.example.com/callbacks/NAME, with the channel's name")
 	}
-	if c.WebhookSecret != "" && !secretForm.MatchString(c.WebhookSecret) {
+	if c.WebhookSecret != "" && !secretForm.MatchString(c.WebhookSecret) || len(c.WebhookSecret) > 256 {
 		report("webhook_secret", "must be at most 256 letters, digits, '_' and '-'; or remove it to have one made")
 	}
 }

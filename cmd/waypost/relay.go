@@ -20,7 +20,7 @@ func (c *cli) relay() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer closeRelay()
+			defer func() { _ = closeRelay() }() // nothing is left to write
 			l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Relay.Listen)
 			if err != nil {
 				return fmt.Errorf("%w; stop what is using it, or set relay.listen to another address", err)

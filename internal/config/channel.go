@@ -56,7 +56,7 @@ type Channel struct {
 const idleConnections = 512
 
 var (
-	channelName  = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	channelName  = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 	builtInNames = []string{"web", "terminal"}
 	proxySchemes = []string{"http", "https", "socks5", "socks5h"}
 	pastOrigin   = regexp.MustCompile(`(/bot|/cgi-bin)?/*$`)
@@ -79,7 +79,7 @@ func (c *Channel) Check(report func(key, problem string)) {
 	switch c.Name = cmp.Or(c.Name, c.Type); {
 	case slices.Contains(builtInNames, c.Name):
 		report("name", "belongs to a built-in channel; choose another")
-	case c.Name != "" && !channelName.MatchString(c.Name):
+	case c.Name != "" && !channelName.MatchString(c.Name), len(c.Name) > 64:
 		report("name", "is part of a URL, so use only letters, digits, '-' and '_', at most 64")
 	}
 	for key, ids := range map[string][]string{"allow": c.Allow, "allow_groups": c.AllowGroups, "admins": c.Admins} {

@@ -184,16 +184,16 @@ func (r resolver) merged(at place, from *node) (entries []entry) {
 	return entries
 }
 
-var keyLike = regexp.MustCompile(`^([\pL_.-]{1,24}[0-9]?)([:=：\s].*)?$`)
+var keyLike = regexp.MustCompile(`^([\pL_.-]+)([0-9]?)([:=：\s].*)?$`)
 
 // printable is as much of a key as is safe to show: a slip of punctuation can
 // turn a secret into a key, or into the end of one.
 func printable(key string) string {
 	switch m := keyLike.FindStringSubmatch(key); {
-	case m == nil:
+	case m == nil, utf8.RuneCountInString(m[1]) > 24:
 		return "…"
-	case m[2] != "":
-		return m[1] + "…"
+	case m[3] != "":
+		return m[1] + m[2] + "…"
 	}
 	return key
 }

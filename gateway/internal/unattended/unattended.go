@@ -35,11 +35,11 @@ func CheckText(what, text string) error {
 // Name returns a name or an id as it is stored, however it was typed.
 func Name(typed string) string { return strings.ToLower(width.Fold.String(strings.TrimSpace(typed))) }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // CheckName refuses a name that would not do in a path or a command.
 func CheckName(name string) error {
-	if !validName.MatchString(name) {
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return operate.Refuse(operate.Invalid, "%q is no name; use up to 64 letters, digits and . _ -, such as morning-briefing", name)
 	}
 	return nil
