@@ -27,6 +27,7 @@ func (c *cli) auth() *cobra.Command {
 			err = relay.Login(cmd.Context(), provider, db.RelayVault(), func(url, code string) {
 				fmt.Fprintf(out, "Open %s and enter the code %s\n", url, code)
 			})
+			record(cmd, cfg, "auth/login", provider.Name, err)
 			if err == nil {
 				fmt.Fprintf(out, "Signed in to %s. Requeue the turns that are stuck for auth, if there are any.\n", provider.Name)
 			}

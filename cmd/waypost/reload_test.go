@@ -29,3 +29,13 @@ func TestLoginsAndReloadsAreRecorded(t *testing.T) {
 	syscall.Kill(os.Getpid(), syscall.SIGHUP)
 	recorded("max_wait")
 }
+
+func TestSnapshotsAreRecorded(t *testing.T) {
+	s := newShell(t)
+	s.output("doctor") // makes a store
+	for _, command := range []string{"create one", "restore one", "create two", "prune 1"} {
+		s.expect(0, "snapshot "+command)
+	}
+	s.start("serve")
+	s.expect(0, "actions", "snapshot/create", "snapshot/restore", "snapshot/prune")
+}

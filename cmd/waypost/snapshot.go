@@ -38,6 +38,7 @@ func (c *cli) createSnapshot() *cobra.Command {
 			} else if err != nil {
 				return fmt.Errorf("no snapshot was made: %w", err)
 			}
+			record(cmd, cfg, "snapshot/create", e.ID, nil)
 			fmt.Fprintf(cmd.OutOrStdout(), "Saved snapshot %s (%s) as %s\n", e.ID, e.Size(), e.Path)
 			return nil
 		}),
@@ -82,6 +83,7 @@ func (c *cli) pruneSnapshots() *cobra.Command {
 			}
 			removed, err := shelfFor(cmd, cfg).Prune(cmd.Context(), keep)
 			for _, e := range removed {
+				record(cmd, cfg, "snapshot/prune", e.ID, nil)
 				fmt.Fprintln(cmd.OutOrStdout(), "Removed", e.Path)
 			}
 			if err == nil && len(removed) == 0 {
@@ -113,6 +115,7 @@ func (c *cli) restoreSnapshot() *cobra.Command {
 			}
 			done, err := node.Restore(ctx, cfg, from, shelf.Progress)
 			if err == nil {
+				record(cmd, cfg, "snapshot/restore", path, nil)
 				printRestored(cmd.OutOrStdout(), when, done)
 			}
 			return err
