@@ -86,6 +86,9 @@ func New(ctx context.Context, o Options) *Gateway {
 		node: store.NodeID(hex.EncodeToString(id[:4])), alone: o.Alone,
 	}
 	g.host = &turn.Host{Store: o.Store, Relay: o.Relay, Log: o.Log, Write: g.write, Profiles: g.profiles, Redact: o.Redact}
+	g.host.Accept = func(ctx context.Context, channel string, m channels.Message) error {
+		return inbox{g, g.channel(channel)}.Accept(ctx, m)
+	}
 	g.leases, g.health, g.pulse, g.fetcher = newKeeper(g.host, g.node), newHealth(g.host), newPulse(g.host, g.node), newFetcher(g.host)
 
 	g.features = newFeatures(g.host, o)

@@ -61,11 +61,6 @@ func (tx *Tx) StartSession(c *Conversation, owner Owner, title string) {
 	tx.SaveSession(Session{ID: c.Session, Owner: owner, Title: title, holder: c.ID})
 }
 
-// Recap returns the last exchanges of a session, newest first, without the hidden ones.
-func (tx *Tx) Recap(id SessionID, limit int) []Exchange {
-	return list[Exchange](tx, selectExchanges+`WHERE session = $1 AND NOT hidden ORDER BY n DESC LIMIT $2`, id, limit)
-}
-
 // MoveSessions gives all the sessions of one owner to another.
 func (tx *Tx) MoveSessions(from, to Owner) {
 	tx.exec(`UPDATE sessions SET owner = $2 WHERE owner = $1`, from, to)

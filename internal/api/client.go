@@ -57,7 +57,9 @@ func Call[T any](ctx context.Context, c Client, method, path string, body any) (
 func (c Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
 	var encoded bytes.Buffer
 	if body != nil {
-		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false) // escapes would count against the limit on a body
+		if err := encoder.Encode(body); err != nil {
 			return nil, err
 		}
 	}

@@ -2,8 +2,6 @@ package localchat
 
 import (
 	"context"
-	"net/http"
-	"sync"
 	"time"
 
 	"github.com/waypost-gateway/waypost/channels"
@@ -17,14 +15,10 @@ type adapter struct {
 	hub    *Hub
 	name   string
 	markup channels.Markup
-
-	once  sync.Once
-	ready chan struct{} // closed once inbox is set
-	inbox channels.Inbox
 }
 
 func newAdapter(h *Hub, name string, markup channels.Markup) *adapter {
-	return &adapter{hub: h, name: name, markup: markup, ready: make(chan struct{})}
+	return &adapter{hub: h, name: name, markup: markup}
 }
 
 func (a *adapter) Limits() channels.Limits {
@@ -32,25 +26,6 @@ func (a *adapter) Limits() channels.Limits {
 }
 
 func (a *adapter) Check(context.Context) error { return nil }
-
-// Handler gets the adapter its inbox on every node. It serves nothing, since
-// callbacks are public: messages come in only behind the admin token.
-func (a *adapter) Handler(in channels.Inbox) http.Handler {
-	a.once.Do(func() {
-		a.inbox = in
-		close(a.ready)
-	})
-	return http.NotFoundHandler()
-}
-
-func (a *adapter) accept(ctx context.Context, m channels.Message) error {
-	select {
-	case <-a.ready:
-		return a.inbox.Accept(ctx, m)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
 
 // Send has only to tidy up, because the part is in the store already.
 func (a *adapter) Send(ctx context.Context, out channels.Outgoing) error {

@@ -88,7 +88,7 @@ func (h *Hub) Post(ctx context.Context, c Chat, m api.ChatMessage) (id string, _
 	if person.Standing == store.Revoked {
 		return "", operate.Refuse(operate.Conflict, "%[1]s is shut out; `waypost pair %[1]s` lets them in again", person.ID)
 	}
-	return m.ID, h.adapters[c.Channel].accept(ctx, channels.Message{
+	return m.ID, h.host.Accept(ctx, c.Channel, channels.Message{
 		Chat: channels.ChatID(c.ID), Key: m.ID, ID: m.ID, Text: m.Text, Sender: channels.Sender{ID: Operator},
 	})
 }

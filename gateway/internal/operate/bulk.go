@@ -146,7 +146,7 @@ func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (in
 			err := d.Write(ctx, c, func(tx *store.Tx) error {
 				done = map[store.TurnID]bool{}
 				for _, seen := range lines[c] {
-					if t, ok := tx.Turn(seen.ID); ok && !done[t.ID] && (t.State == seen.State || t.State.InLine() && t.State != store.Running) {
+					if t, ok := tx.Turn(seen.ID); ok && !done[t.ID] && stillMatches(t, seen) {
 						for _, member := range act(tx, t) {
 							done[member.ID] = true
 						}
@@ -162,4 +162,12 @@ func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (in
 	}
 	err := group.Wait()
 	return int(total.Load()), err
+}
+
+// stillMatches is false for a turn that has started, ended, or got stuck for another reason since it was selected.
+func stillMatches(t, selected store.Turn) bool {
+	if t.State == selected.State {
+		return t.State != store.Stuck || t.Reason == selected.Reason
+	}
+	return t.State.InLine() && t.State != store.Running
 }

@@ -2,7 +2,6 @@ package operate
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +39,7 @@ func (d Desk) Session(ctx context.Context, id store.SessionID) (view api.Session
 		}
 		view = viewSession(s)
 		view.Messages = []api.SessionMessage{}
-		for _, e := range slices.Backward(tx.Recap(id, shownExchanges)) {
+		for _, e := range tx.HistoryBefore(id, s.Exchanges, shownExchanges) {
 			for _, m := range e.Messages {
 				view.Messages = append(view.Messages, api.SessionMessage{Turn: string(e.Turn), Role: string(m.Role), Text: m.Text, Tools: toolsOf(m)})
 			}

@@ -32,7 +32,9 @@ func (s *Scheduler) Mount(r chi.Router) {
 		if err != nil {
 			return api.Schedule{}, err
 		}
-		return s.Add(r.Context(), body)
+		schedule, err := s.Add(r.Context(), body)
+		operate.NoteTarget(r.Context(), schedule.Name)
+		return schedule, err
 	}))
 	named := func(do func(context.Context, string) (api.Schedule, error)) http.HandlerFunc {
 		return admin.JSON(func(r *http.Request) (api.Schedule, error) { return do(r.Context(), admin.Param(r, "name")) })

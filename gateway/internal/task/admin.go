@@ -41,7 +41,9 @@ func (d Desk) Mount(r chi.Router) {
 		if err != nil {
 			return api.Task{}, err
 		}
-		return d.Add(r.Context(), body)
+		task, err := d.Add(r.Context(), body)
+		operate.NoteTarget(r.Context(), task.ID)
+		return task, err
 	}))
 	r.Get("/tasks/{id}", admin.JSON(func(r *http.Request) (api.Task, error) { return d.Show(r.Context(), admin.Param(r, "id")) }))
 	r.Post("/tasks/{id}/cancel", admin.JSON(func(r *http.Request) (api.Task, error) { return d.Cancel(r.Context(), admin.Param(r, "id")) }))

@@ -25,6 +25,8 @@ type Host struct {
 	// Write is [store.Store.Write], followed by waking whatever became due.
 	// It ignores the end of ctx, so fn is never still running when it returns.
 	Write func(ctx context.Context, c store.ConversationID, fn func(*store.Tx) error) error
+	// Accept is [channels.Inbox.Accept] for a built-in channel.
+	Accept func(ctx context.Context, channel string, m channels.Message) error
 	// Profiles returns the channels as they are configured now.
 	Profiles func() []*Profile
 	// Redact removes the configuration's secrets from a text.
