@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/admin"
+	"github.com/waypost-gateway/waypost/gateway/internal/operate"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/gateway/internal/unattended"
 	"github.com/waypost-gateway/waypost/internal/api"
