@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/localchat"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/queue"
 	"github.com/waypost-gateway/waypost/store"
@@ -26,7 +27,8 @@ func (g *Gateway) layOutLanes(workers int) {
 			}
 			return walled
 		}
-		g.workers.add(&lane{name: turn.ChatLane(c.name), channel: c, gate: &c.toModels, barred: walled})
+		builtIn := c.name == localchat.Web || c.name == localchat.Terminal
+		g.workers.add(&lane{name: turn.ChatLane(c.name), channel: c, gate: &c.toModels, barred: walled, builtIn: builtIn})
 		g.workers.add(&lane{name: turn.BackgroundLane(c.name), channel: c, gate: &c.toModels, barred: walled, background: true})
 		g.senders.add(&lane{name: store.OutboxLane(c.name), channel: c, gate: &c.toPlatform,
 			barred: func(context.Context) bool { return !c.canSend() }})

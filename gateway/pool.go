@@ -47,6 +47,8 @@ type lane struct {
 	barred func(context.Context) bool
 	// background work gives way to the other lanes.
 	background bool
+	// builtIn lanes are the operator's own chats, for which no workers are kept idle.
+	builtIn bool
 
 	// The pool's mutex guards the rest.
 	running int

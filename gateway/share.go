@@ -15,7 +15,9 @@ func (u *usage) add(l *lane) {
 		u.background += l.running
 		return
 	}
-	u.chatLanes++
+	if !l.builtIn {
+		u.chatLanes++
+	}
 	u.chatsWaiting = u.chatsWaiting || l.waiting
 }
 
@@ -28,5 +30,5 @@ func (u *usage) share(l *lane) int {
 	if l.background {
 		return max(min(free-spare, max(u.size/4, 1)-u.background), 0)
 	}
-	return max(free-spare, min(free, max(u.size/u.chatLanes, 1)-l.running), 0)
+	return max(free-spare, min(free, max(u.size/max(u.chatLanes, 1), 1)-l.running), 0)
 }
