@@ -29,11 +29,10 @@ type live struct {
 	job     *turn.Job
 	text    atomic.Pointer[string]
 
-	timer  *time.Timer
 	cancel context.CancelFunc
-	done   chan struct{}
-
-	// The rest is the goroutine's own until done is closed.
+	// free holds a token while no tick is running. Whoever has taken it owns the rest.
+	free  chan struct{}
+	timer *time.Timer
 	previews
 	out                     channels.Outgoing
 	every                   time.Duration // zero: no previews
@@ -47,30 +46,45 @@ type previews struct {
 	pausedUntil time.Time
 }
 
-// startLive costs a quick turn no more than a timer.
+// startLive costs a quick turn no more than a timer, and a slow one no goroutine between ticks.
 func startLive(ctx context.Context, ch *channel, job *turn.Job) *live {
-	l := &live{channel: ch, job: job, done: make(chan struct{})}
+	l := &live{channel: ch, job: job, free: make(chan struct{}, 1)}
 	job.ShowText = func(markdown string) { l.text.Store(&markdown) }
 	ctx, l.cancel = context.WithCancel(ctx)
-	l.timer = time.AfterFunc(liveAfter, func() {
-		defer close(l.done)
-		if !turn.Unattended(job.Lead()) {
-			l.run(ctx)
-		}
-	})
+	l.timer = time.AfterFunc(liveAfter, func() { l.tick(ctx) })
+	l.free <- struct{}{}
 	return l
 }
 
 // stop waits for a preview in flight, which must not land after the answer.
 func (l *live) stop() previews {
 	l.cancel()
-	if !l.timer.Stop() {
-		<-l.done
-	}
+	<-l.free
+	l.timer.Stop()
 	return l.previews
 }
 
-func (l *live) run(ctx context.Context) {
+func (l *live) tick(ctx context.Context) {
+	select {
+	case <-l.free:
+		defer func() { l.free <- struct{}{} }()
+	case <-ctx.Done():
+		return
+	}
+	if ctx.Err() != nil || turn.Unattended(l.job.Lead()) {
+		return
+	}
+	if l.out.Key == "" {
+		l.begin()
+	}
+	if now := time.Now(); l.channel.canSend() && now.After(l.pausedUntil) {
+		l.note(l.preview(ctx, now))
+		l.note(l.typing(ctx, now))
+	}
+	l.timer.Reset(liveTick)
+}
+
+func (l *live) begin() {
 	job, c := l.job, l.job.Conversation
 	last := job.Turns[len(job.Turns)-1]
 	l.out = channels.Outgoing{
@@ -80,15 +94,6 @@ func (l *live) run(ctx context.Context) {
 	// A late answer does not go on with an old preview, and none may use up an allowance.
 	if abandoned := isLate(job) && l.out.Preview != ""; !abandoned && c.Window.Allowance == 0 {
 		l.every = chatLimits(l.channel.limits, c).PreviewEvery
-	}
-	for {
-		if now := time.Now(); l.channel.canSend() && now.After(l.pausedUntil) {
-			l.note(l.preview(ctx, now))
-			l.note(l.typing(ctx, now))
-		}
-		if !turn.Sleep(ctx, liveTick) {
-			return
-		}
 	}
 }
 

@@ -12,14 +12,14 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	modernc "modernc.org/sqlite"
 )
 
 const (
 	sqliteFile    = "waypost.db"
 	sqliteReaders = 4
 	sqlitePragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=temp_store(MEMORY)&_txlock=immediate"
+		"&_pragma=wal_autocheckpoint(4000)&_pragma=temp_store(MEMORY)&_txlock=immediate"
 	// A reader's cache is emptied by every commit, so a large one would only take memory.
 	readerPragmas = "&_pragma=cache_size(-256)&_pragma=query_only(1)"
 )
@@ -41,6 +41,7 @@ func openSQLite(ctx context.Context, o Options) (database, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, _ = modernc.Fdatasync(true) // as durable as fsync, which stays where there is no fdatasync
 	dsn := (&url.URL{Scheme: "file", Path: path, RawQuery: sqlitePragmas}).String()
 	db, err := sql.Open("sqlite", dsn)
 	if err != nil {
