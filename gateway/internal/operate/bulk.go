@@ -73,7 +73,7 @@ func (d Desk) onEach(ctx context.Context, ids []string, dryRun bool, prepare fun
 	for _, t := range page {
 		prepare(t)
 	}
-	return d.onPage(ctx, page, act)
+	return d.onPage(ctx, store.TurnFilter{}, page, act)
 }
 
 // onSelection acts on what an operator has selected, and notes it for the record.
@@ -123,7 +123,7 @@ func (d Desk) onAll(ctx context.Context, f store.TurnFilter, dryRun bool, prepar
 			for _, t := range page {
 				prepare(t)
 			}
-			n, err = d.onPage(ctx, page, act)
+			n, err = d.onPage(ctx, f, page, act)
 		}
 		if total += n; err != nil {
 			return total, err
@@ -132,7 +132,7 @@ func (d Desk) onAll(ctx context.Context, f store.TurnFilter, dryRun bool, prepar
 }
 
 // onPage acts on a conversation's turns in one transaction, so that they keep their order.
-func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (int, error) {
+func (d Desk) onPage(ctx context.Context, f store.TurnFilter, page []store.Turn, act bulkAction) (int, error) {
 	lines := map[store.ConversationID][]store.Turn{}
 	for _, t := range page {
 		lines[t.Conversation] = append(lines[t.Conversation], t)
@@ -146,7 +146,7 @@ func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (in
 			err := d.Write(ctx, c, func(tx *store.Tx) error {
 				done = map[store.TurnID]bool{}
 				for _, seen := range lines[c] {
-					if t, ok := tx.Turn(seen.ID); ok && !done[t.ID] && stillMatches(t, seen) {
+					if t, ok := tx.Turn(seen.ID); ok && !done[t.ID] && stillMatches(t, f) {
 						for _, member := range act(tx, t) {
 							done[member.ID] = true
 						}
@@ -164,10 +164,17 @@ func (d Desk) onPage(ctx context.Context, page []store.Turn, act bulkAction) (in
 	return int(total.Load()), err
 }
 
-// stillMatches is false for a turn that has started, ended, or got stuck for another reason since it was selected.
-func stillMatches(t, selected store.Turn) bool {
-	if t.State == selected.State {
-		return t.State != store.Stuck || t.Reason == selected.Reason
+// stillMatches reports whether a turn that f has selected is still what the operator meant.
+// One in line may be queued one moment and waiting the next, and its reason changes with each try.
+func stillMatches(t store.Turn, f store.TurnFilter) bool {
+	switch f.State {
+	case "":
+		return !t.State.Final()
+	case store.Queued, store.Waiting:
+		return t.State == store.Queued || t.State == store.Waiting
+	case store.Stuck:
+		return t.State == store.Stuck && (f.Reason == "" || t.Reason == f.Reason)
+	default:
+		return t.State == f.State
 	}
-	return t.State.InLine() && t.State != store.Running
 }
