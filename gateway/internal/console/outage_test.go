@@ -1,12 +1,16 @@
 package console_test
 
 import (
+	"database/sql"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/waypost-gateway/waypost/internal/testnode"
 	"github.com/waypost-gateway/waypost/internal/testserver"
+	"github.com/waypost-gateway/waypost/store"
 )
 
 func TestPagesSayThatTheStoreIsDownAndRecoverByThemselves(t *testing.T) {
@@ -36,4 +40,31 @@ func TestPagesSayThatTheStoreIsDownAndRecoverByThemselves(t *testing.T) {
 
 	postgres.Start()
 	b.sees("h1", "Turns")
+}
+
+func TestTheOverviewSaysThatTheStoreTakesNoWrites(t *testing.T) {
+	visit(t, func(t *testing.T, v *visitor) {
+		const finding, cause = "takes no writes", "the disk is full"
+		v.signIn("")
+		db, err := sql.Open("sqlite", filepath.Join(v.rig.Parse().DataDir, "waypost.db")+"?_pragma=busy_timeout(10000)")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		overviewAfter := func(statement string) string {
+			if _, err := db.ExecContext(t.Context(), statement); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(store.LeaseTime + time.Second)
+			_, page := v.expect(200, "GET", "/", nil)
+			return page
+		}
+		page := overviewAfter(`CREATE TRIGGER refuse BEFORE INSERT ON locks BEGIN SELECT RAISE(ABORT, '` + cause + `'); END`)
+		if !strings.Contains(page, finding) || !strings.Contains(page, cause) || !strings.Contains(page, `id="states"`) {
+			t.Errorf("the page lacks the finding, its cause, or what can still be read:\n%s", page)
+		}
+		if page := overviewAfter(`DROP TRIGGER refuse`); strings.Contains(page, finding) {
+			t.Errorf("the finding has outlasted its cause:\n%s", page)
+		}
+	})
 }

@@ -79,7 +79,7 @@ func (v *visit) scripted() bool { return v.r.Header.Get("Waypost-Script") != "" 
 
 // storeError is why Status has no states and no channels, if that is so.
 func (v *visit) storeError() error {
-	if all := v.Status.Findings; len(all) > 0 && all[0].Subject == api.OfStore {
+	if all := v.Status.Findings; len(v.Status.States) == 0 && len(all) > 0 {
 		return errors.New(all[0].Detail)
 	}
 	return nil

@@ -125,10 +125,12 @@ func AilmentFix(c api.Channel, a api.Ailment) Words {
 	return Words{general.English + " To fix it: " + a.Fix + ".", general.Chinese + "处理办法：" + a.Fix}
 }
 
-// lasting reports whether a route stays out of use until a person acts.
-func lasting(r api.Route) bool {
-	return slices.Contains([]relay.Reason{relay.Billing, relay.Auth, relay.ModelNotFound, relay.BadCertificate}, relay.Reason(r.Reason))
+// NeedsOperator reports whether a refusal puts its route out of use until a person acts, whatever the request.
+func NeedsOperator(r relay.Reason) bool {
+	return slices.Contains([]relay.Reason{relay.Billing, relay.Auth, relay.ModelNotFound, relay.BadCertificate}, r)
 }
+
+func lasting(r api.Route) bool { return NeedsOperator(relay.Reason(r.Reason)) }
 
 func routeFinding(r api.Route, all []api.Route, l phrase.Language) api.Finding {
 	summary, severity := Words{"Route %s is resting: %s", "线路 %s 正在冷却：%s"}, api.Notice
@@ -151,9 +153,11 @@ var StoreFix = Words{
 	"恢复之前所有消息都会暂停。请检查数据库服务和 database_url，或 data_dir 所在的磁盘。",
 }
 
-func storeFinding(detail string, l phrase.Language) api.Finding {
-	return api.Finding{
-		Severity: api.Critical, Subject: api.OfStore, Detail: detail,
-		Summary: Words{"The store does not answer", "数据库没有响应"}.In(l), Fix: StoreFix.In(l),
-	}
+var (
+	storeIsSilent      = Words{"The store does not answer", "数据库没有响应"}
+	storeTakesNoWrites = Words{"The store can be read, but takes no writes", "数据库可以读取，但无法写入"}
+)
+
+func storeFinding(summary Words, detail string, l phrase.Language) api.Finding {
+	return api.Finding{Severity: api.Critical, Subject: api.OfStore, Summary: summary.In(l), Fix: StoreFix.In(l), Detail: detail}
 }

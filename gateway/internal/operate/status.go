@@ -39,9 +39,25 @@ func (d Desk) Status(ctx context.Context, language phrase.Language) api.Status {
 	})
 	if err != nil {
 		s.States, s.Open, s.Channels = []api.StateCount{}, []api.Tally{}, []api.Channel{} // what was read before the error says nothing
-		s.Findings = []api.Finding{storeFinding(d.Redact(err.Error()), language)}
+		s.Findings = []api.Finding{storeFinding(storeIsSilent, d.Redact(err.Error()), language)}
+	} else if s.Nodes == 0 { // not even this one, which is only just starting or else cannot write
+		if err := d.tryWriting(ctx); err != nil {
+			s.Findings = slices.Insert(s.Findings, 0, storeFinding(storeTakesNoWrites, d.Redact(err.Error()), language))
+		}
 	}
 	return s
+}
+
+// tryWriting leaves nothing behind. It goes past [turn.Host.Write], which would outlast ctx.
+func (d Desk) tryWriting(ctx context.Context) error {
+	const name = "status"
+	token := store.NewToken(name)
+	_, err := d.Store.Write(ctx, "", func(tx *store.Tx) error {
+		tx.Acquire(name, token, statusTimeout)
+		tx.Unlock(name, token)
+		return nil
+	})
+	return err
 }
 
 func countStates(open []store.Tally) []api.StateCount {

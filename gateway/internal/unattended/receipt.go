@@ -1,16 +1,13 @@
 package unattended
 
 import (
-	"slices"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/operate"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
 )
-
-// notItsFault are the refusals that need an operator, and say nothing about the work.
-var notItsFault = []relay.Reason{relay.Billing, relay.Auth, relay.ModelNotFound, relay.BadCertificate}
 
 // Setback is the receipt of a run whose outcome is no answer.
 func Setback(j *turn.Job, o turn.Outcome, now time.Time) store.Receipt {
@@ -18,7 +15,7 @@ func Setback(j *turn.Job, o turn.Outcome, now time.Time) store.Receipt {
 	switch {
 	case o.Event == turn.Walled:
 		r.Ending, r.NextTry = store.Walled, now.Add(o.Delay)
-	case slices.Contains(notItsFault, relay.Reason(o.Reason)):
+	case operate.NeedsOperator(relay.Reason(o.Reason)): // which says nothing about the work
 		r.Ending = store.Walled
 	}
 	return r
