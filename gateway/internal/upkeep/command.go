@@ -12,6 +12,7 @@ import (
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/internal/snapshot"
+	"github.com/waypost-gateway/waypost/store"
 )
 
 // listed is the number of snapshots that a chat is shown.
@@ -66,6 +67,9 @@ func answer(ctx context.Context, j *turn.Job, shelf snapshot.Shelf, words []stri
 	switch verb {
 	case "create":
 		e, err := shelf.Create(ctx, rest)
+		if err == nil {
+			record(ctx, j, "snapshot/create", e)
+		}
 		return turn.Answer(j.Say(saved, "id", e.ID, "size", e.Size())), err
 	case "list":
 		all, err := shelf.List()
@@ -76,11 +80,23 @@ func answer(ctx context.Context, j *turn.Job, shelf snapshot.Shelf, words []stri
 			return turn.Outcome{}, snapshot.ErrKeepNone
 		}
 		removed, err := shelf.Prune(ctx, keep)
+		for _, e := range removed {
+			record(ctx, j, "snapshot/prune", e)
+		}
 		return turn.Answer(j.Say(pruned, "count", strconv.Itoa(len(removed)))), err
 	case "restore":
 		return turn.Answer(j.Say(noRestore)), nil
 	}
 	return command.Misused(), nil
+}
+
+// record adds to the record of operators' actions. It does not wait for the turn's outcome, since the shelf has changed whatever that is.
+func record(ctx context.Context, j *turn.Job, verb string, e snapshot.Entry) {
+	a := store.ActionDetails{Via: "chat", From: string(j.Lead().Person), Verb: verb, Target: e.ID}
+	j.Log().InfoContext(ctx, "operator action", "verb", a.Verb, "target", a.Target, "via", a.Via, "from", a.From)
+	if err := j.Host.Write(ctx, "", func(tx *store.Tx) error { tx.AddAction(a); return nil }); err != nil {
+		j.Log().WarnContext(ctx, "the action is only in this log", "verb", a.Verb, "error", err)
+	}
 }
 
 func list(j *turn.Job, all []snapshot.Entry) string {

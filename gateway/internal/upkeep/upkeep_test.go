@@ -8,6 +8,7 @@ import (
 
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/gateway/internal/upkeep"
+	"github.com/waypost-gateway/waypost/internal/api"
 	"github.com/waypost-gateway/waypost/internal/config"
 	"github.com/waypost-gateway/waypost/internal/node"
 	"github.com/waypost-gateway/waypost/internal/sim/simprovider"
@@ -18,7 +19,7 @@ import (
 func TestSnapshotCommand(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Channel["admins"], r.Channel["language"] = []string{"1"}, "en"
-		r.Start()
+		n := r.Start()
 		if got := r.Ask(r.Telegram.Private(2), "/snapshot create"); !strings.Contains(got, "admin") {
 			t.Errorf("someone who is no admin is told %q", got)
 		}
@@ -38,6 +39,15 @@ func TestSnapshotCommand(t *testing.T) {
 			if got := r.Ask(r.Telegram.Private(1), step[0]); !strings.Contains(got, step[1]) {
 				t.Errorf("%s is answered with %q, want %q in it", step[0], got, step[1])
 			}
+		}
+		var verbs []string
+		for _, a := range testnode.Get[api.Actions](n, "/actions").Actions {
+			if verbs = append(verbs, a.Verb); a.Via != "chat" || a.From != "tg:1" || a.Target == "" {
+				t.Errorf("the record has %+v", a)
+			}
+		}
+		if got := strings.Join(verbs, " "); got != "snapshot/prune snapshot/create snapshot/create" {
+			t.Errorf("the record has %q", got)
 		}
 	})
 }
