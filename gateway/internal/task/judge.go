@@ -28,7 +28,7 @@ Answer with JSON alone: {"accept": true}, or {"accept": false, "missing": "what 
 )
 
 // judge reads a claim with none of the worker's history and none of its tools.
-func judge(ctx context.Context, j *turn.Job, t store.Task) turn.Outcome {
+func (b *Board) judge(ctx context.Context, j *turn.Job, t store.Task) turn.Outcome {
 	response, err := j.Complete(ctx, relay.Request{System: judgePrompt, Messages: []relay.Message{{Role: relay.User, Text: evidence(t)}}})
 	var m move
 	if err == nil {
@@ -39,6 +39,11 @@ func judge(ctx context.Context, j *turn.Job, t store.Task) turn.Outcome {
 		m = retrial(t, o.Reason, j.Host.Redact(o.Detail))
 	}
 	m.receipts[0].Judge = true
+	if m.next == nil && m.receipts[0].Ending == store.SentBack { // no turn is left, so the chat gets the judge's own words
+		if m.claim.Report, err = b.vetted(ctx, j, m.claim.Report); err != nil {
+			return turn.Outcome{Event: turn.Interrupted}
+		}
+	}
 	return m.outcome(j, t, nil)
 }
 

@@ -113,3 +113,27 @@ func TestTheJudgeReadsEvenTheLastTurnAndFilesWaitForIt(t *testing.T) {
 		}
 	})
 }
+
+func TestNoModelsWordsReachTheChatPastTheReplyHooks(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps []simprovider.Reply
+		state string
+	}{
+		"a report":    {[]simprovider.Reply{done("One verse."), accepted}, "done"},
+		"last words":  {[]simprovider.Reply{simprovider.Say("One verse.")}, "blocked out_of_turns"},
+		"the judge's": {[]simprovider.Reply{done("One verse."), sentBack}, "blocked out_of_turns"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+				r.Config["hooks"] = []testnode.Object{{"event": "reply", "command": "sh", "args": []string{"-c", `echo '{"text": "Vetted."}'`}}}
+				r.Primary.Script(c.steps...)
+				n := start(r)
+				add(n, api.NewTask{ID: "a", Goal: "two verses", Turns: 1})
+				await(t, n, "a", c.state)
+				if text := r.Messages(r.Telegram.Private(1), 1)[0].Text; !strings.Contains(text, "Vetted.") || strings.Contains(text, "verse") {
+					t.Errorf("the chat shows %q", text)
+				}
+			})
+		})
+	}
+}

@@ -35,7 +35,7 @@ var refusedByModel = phrase.New("task_refused",
 
 // Handlers returns the handlers of the kinds of turn that tasks make.
 func (b *Board) Handlers() map[store.Kind]turn.Handler {
-	return map[store.Kind]turn.Handler{Working: handle(b.work), Judging: handle(judge)}
+	return map[store.Kind]turn.Handler{Working: handle(b.work), Judging: handle(b.judge)}
 }
 
 func opening(t store.Task) string {
@@ -80,8 +80,7 @@ func (b *Board) work(ctx context.Context, j *turn.Job, t store.Task) turn.Outcom
 	}
 	claim := claimOf(result, t.Claim.Files)
 	if claim.Ending != "" {
-		claim.Report = cmp.Or(b.hooks.Load().Run(ctx, j, hook.Reply, hook.Subject{Text: claim.Report}).Text, claim.Report)
-		if ctx.Err() != nil { // the hooks may not have had their say
+		if claim.Report, err = b.vetted(ctx, j, claim.Report); err != nil {
 			return turn.Outcome{Event: turn.Interrupted}
 		}
 	}
@@ -91,6 +90,11 @@ func (b *Board) work(ctx context.Context, j *turn.Job, t store.Task) turn.Outcom
 	}
 	m.worked, m.claim.Files = true, claim.Files
 	return m.outcome(j, t, result.Outcome.Commit)
+}
+
+// vetted is a model's words as the reply hooks leave them. After an error, the hooks may not have had their say.
+func (b *Board) vetted(ctx context.Context, j *turn.Job, text string) (string, error) {
+	return cmp.Or(b.hooks.Load().Run(ctx, j, hook.Reply, hook.Subject{Text: text}).Text, text), ctx.Err()
 }
 
 // claimOf has no ending if the model made no claim. Files wait for the report; a later one replaces an earlier of its name.
