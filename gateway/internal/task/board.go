@@ -225,6 +225,7 @@ func unblock(tx *store.Tx, who unattended.Actor, id, note string) (store.Task, e
 		t.Prompt = paragraphs(t.Prompt, note)
 		startIfReady(tx, &t)
 	case s.stuck() && note == "":
+		t.Spent = 0
 		turn.Requeue(tx, s.turn)
 	default:
 		if s.stuck() {

@@ -113,6 +113,21 @@ func TestTheBoardFollowsTheTurn(t *testing.T) {
 	})
 }
 
+func TestUnblockingAStuckTaskRenewsItsBudget(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		r.Primary.Script(simprovider.Say("Thinking."))
+		r.Providers(func(p *simprovider.Provider) {
+			p.Respond(func(simprovider.Request) simprovider.Reply { return simprovider.Fail(simprovider.NoCredit) })
+		})
+		n := start(r)
+		add(n, api.NewTask{ID: "a", Turns: 2})
+		await(t, n, "a", "blocked billing")
+		r.Primary.Script(simprovider.Say("Still thinking."), done("Done."))
+		testnode.Post[api.Task](n, "/tasks/a/unblock", nil)
+		expectReceipts(t, await(t, n, "a", "done"), 0, "no_verdict walled no_verdict completed")
+	})
+}
+
 func TestATaskWaitsForOthers(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		r.Primary.Script(blocked("a key"), blocked("a map"))
@@ -144,6 +159,9 @@ func TestATaskWaitsForOthers(t *testing.T) {
 			"never end":         {After: []string{"b"}, Prompt: "p", To: "tg:1"},
 			"another task":      {ID: "a", Prompt: "p", To: "tg:1"},
 			"from 1 to 50":      {Turns: 51, Prompt: "p", To: "tg:1"},
+			"10 others at most": {After: strings.Fields("a b c d e f g h i j k"), Prompt: "p", To: "tg:1"},
+			"goal has 8001":     {Goal: strings.Repeat("长", 8001), Prompt: "p", To: "tg:1"},
+			"up to 64":          {ID: strings.Repeat("x", 65), Prompt: "p", To: "tg:1"},
 			"no channel":        {Prompt: "p", To: "x:1"},
 			"prompt is missing": {To: "tg:1"},
 		} {
