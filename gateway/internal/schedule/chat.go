@@ -37,20 +37,19 @@ func Command() command.Command {
 		Name: "schedules", Summary: summary, Usage: "[remove | pause | resume ID]", SkipsLine: true,
 		Run: func(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
 			verb, name := unattended.Word(argument)
-			if argument != "" && (changes[verb] == nil || name == "") {
+			switch {
+			case verb == "" || verb == "list":
+				return unattended.Answer(ctx, j, false, func(tx *store.Tx) string { return listed(j, visible(tx, unattended.ActorOf(j))) })
+			case changes[verb] == nil || name == "":
 				return command.Misused()
 			}
-			return unattended.Answer(ctx, j, verb != "", func(tx *store.Tx) string { return obey(tx, j, verb, name) })
+			return unattended.Answer(ctx, j, true, func(tx *store.Tx) string { return obey(tx, j, verb, name) })
 		},
 	}
 }
 
 func obey(tx *store.Tx, j *turn.Job, verb, name string) string {
-	who := unattended.ActorOf(j)
-	if verb == "" {
-		return listed(j, visible(tx, who))
-	}
-	sc, err := changes[verb].apply(tx, who, name)
+	sc, err := changes[verb].apply(tx, unattended.ActorOf(j), name)
 	switch refusal, _ := errors.AsType[*operate.Refusal](err); {
 	case refusal != nil && refusal.Kind == operate.NotFound:
 		return j.Say(notYours, "name", unattended.Brief(name, 64))

@@ -277,6 +277,7 @@ func TestAReminderBelongsToWhoAskedForIt(t *testing.T) {
 
 		ask(owner, "/schedules", name+" · next 2000-01-01 09:00 (Asia/Shanghai) · 0 9 * * *\nnews")
 		ask(owner, "/schedules Pause　"+strings.ToUpper(name), "paused")
+		ask(owner, "/schedules list", name+" · paused")
 		ask(owner, "/schedules delete", "Usage")
 		ask(owner, "/schedules remove "+name, "is removed")
 		ask(owner, `{"action":"list"}`, "no schedules")

@@ -76,6 +76,7 @@ func TestStopCancelsTheTasksThatAreYours(t *testing.T) {
 			}
 		}
 		ask(owner, "/tasks", "no tasks")
+		ask(owner, "/tasks List", "no tasks")
 		ask(owner, "/tasks add", "Usage")
 		ask(owner, "/tasks add "+strings.Repeat("x", 8001), "limit is 8000")
 		ask(owner, "/tasks add dig", "in hand")

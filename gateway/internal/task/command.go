@@ -52,10 +52,11 @@ func Command() command.Command {
 		Name: "tasks", Summary: commandSummary, Usage: "[add TEXT | unblock ID [NOTE] | cancel ID]", SkipsLine: true,
 		Run: func(ctx context.Context, j *turn.Job, argument string) turn.Outcome {
 			verb, rest := unattended.Word(argument)
-			if argument != "" && (rest == "" || !slices.Contains([]string{"add", "unblock", "cancel"}, verb)) {
+			changes := verb != "" && verb != "list"
+			if changes && (rest == "" || !slices.Contains([]string{"add", "unblock", "cancel"}, verb)) {
 				return command.Misused()
 			}
-			return unattended.Answer(ctx, j, verb != "", func(tx *store.Tx) string { return obey(tx, j, verb, rest) })
+			return unattended.Answer(ctx, j, changes, func(tx *store.Tx) string { return obey(tx, j, verb, rest) })
 		},
 	}
 }
