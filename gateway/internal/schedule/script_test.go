@@ -43,6 +43,17 @@ func TestAScriptsEndBecomesItsMessage(t *testing.T) {
 	}
 }
 
+func TestOnlyTheEndOfALongOutputIsSent(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
+		chat := configure(r, script(`printf 'Z%016383dQ' 0`, object{"at": past}))
+		slots(t, r.Start(), delivered)
+		got := strings.Join(chat.Screen().Texts(), "")
+		if !strings.HasPrefix(got, "(Only the end") || strings.Contains(got, "Z") || strings.Count(got, "0") != 16<<10-1 || !strings.HasSuffix(got, "Q") {
+			t.Errorf("the chat shows %d bytes: %.60q", len(got), got)
+		}
+	})
+}
+
 func TestExit75IsTriedAgainAndIsNoFailure(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *testnode.Rig) {
 		ready := filepath.Join(t.TempDir(), "ready")
