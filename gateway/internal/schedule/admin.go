@@ -89,7 +89,7 @@ func (s *Scheduler) Add(ctx context.Context, n api.NewSchedule) (api.Schedule, e
 		name: cmp.Or(n.Name, unattended.NameFor(rand.Text())), prompt: n.Prompt, to: to, group: n.Group, owner: unattended.Owner(to, n.Owner),
 		when: When{Cron: n.Cron, Every: n.Every, At: n.At, Timezone: n.Timezone},
 	}
-	return s.operate(ctx, func(tx *store.Tx) (store.Schedule, error) { return s.create(tx, unattended.Actor{}, d) })
+	return s.operate(ctx, to, func(tx *store.Tx) (store.Schedule, error) { return s.create(tx, unattended.Actor{}, d) })
 }
 
 // Pause keeps a schedule from firing. A run that has begun goes on.
@@ -113,11 +113,19 @@ func (d Desk) Remove(ctx context.Context, name string) (api.Schedule, error) {
 }
 
 func (d Desk) change(ctx context.Context, name string, c change) (api.Schedule, error) {
-	return d.operate(ctx, func(tx *store.Tx) (store.Schedule, error) { return c.apply(tx, unattended.Actor{}, name) })
+	seen, err := store.Get(ctx, d.Host.Store, func(tx *store.Tx) store.Schedule {
+		sc, _ := tx.Schedule(store.ScheduleID(unattended.Name(name)))
+		return sc
+	})
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	return d.operate(ctx, seen.Conversation, func(tx *store.Tx) (store.Schedule, error) { return c.apply(tx, unattended.Actor{}, name) })
 }
 
-func (d Desk) operate(ctx context.Context, act func(*store.Tx) (store.Schedule, error)) (api.Schedule, error) {
-	return unattended.Write(ctx, d.Host, func(tx *store.Tx) (api.Schedule, error) {
+// operate locks the schedule's conversation before the schedule, as every other write does.
+func (d Desk) operate(ctx context.Context, to store.ConversationID, act func(*store.Tx) (store.Schedule, error)) (api.Schedule, error) {
+	return unattended.Write(ctx, d.Host, to, func(tx *store.Tx) (api.Schedule, error) {
 		sc, err := act(tx)
 		if err != nil {
 			return api.Schedule{}, err

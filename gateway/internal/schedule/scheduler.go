@@ -84,21 +84,21 @@ func (s *Scheduler) fireDue(ctx context.Context) {
 	}
 }
 
-// storeConfigured brings the store into line with the configuration.
+// storeConfigured brings the store into line with the configuration. Each schedule has a write of its own,
+// which locks its conversation first as a slot or a run does, so that it cannot deadlock with them.
 func (s *Scheduler) storeConfigured(ctx context.Context, c *Config) error {
-	return s.Host.Write(ctx, "", func(tx *store.Tx) error {
-		for _, e := range c.Schedules {
-			if err := adopt(tx, e, c.Timezone); err != nil {
-				return fmt.Errorf("schedule %s: %w", e.Name, err)
-			}
+	for _, e := range c.Schedules {
+		if err := s.Host.Write(ctx, store.ConversationID(e.To), func(tx *store.Tx) error { return adopt(tx, e, c.Timezone) }); err != nil {
+			return fmt.Errorf("schedule %s: %w", e.Name, err)
 		}
-		for _, seen := range tx.ConfiguredSchedules() {
-			if _, listed := c.entry(seen.ID); !listed {
-				retire(tx, seen.ID)
-			}
+	}
+	stored, err := store.Get(ctx, s.Host.Store, (*store.Tx).ConfiguredSchedules)
+	for _, seen := range stored {
+		if _, listed := c.entry(seen.ID); !listed && err == nil {
+			err = s.Host.Write(ctx, seen.Conversation, func(tx *store.Tx) error { retire(tx, seen.ID); return nil })
 		}
-		return nil
-	})
+	}
+	return err
 }
 
 func (c *Config) entry(id store.ScheduleID) (Entry, bool) {

@@ -145,7 +145,7 @@ func (d Desk) Unblock(ctx context.Context, id, note string) (api.Task, error) {
 }
 
 func (d Desk) operate(ctx context.Context, act func(*store.Tx) (store.Task, error)) (api.Task, error) {
-	return unattended.Write(ctx, d.Host, func(tx *store.Tx) (api.Task, error) {
+	return unattended.Write(ctx, d.Host, "", func(tx *store.Tx) (api.Task, error) {
 		t, err := act(tx)
 		if err != nil {
 			return api.Task{}, err

@@ -131,8 +131,8 @@ func (a Actor) Limited() bool { return a.Person != "" && !a.Admin }
 func (a Actor) MayChange(owner store.PersonID) bool { return !a.Limited() || a.Person == owner }
 
 // Write is [turn.Host.Write] with a result, for an operator's action.
-func Write[T any](ctx context.Context, h *turn.Host, fn func(*store.Tx) (T, error)) (result T, _ error) {
-	err := h.Write(ctx, "", func(tx *store.Tx) (err error) {
+func Write[T any](ctx context.Context, h *turn.Host, c store.ConversationID, fn func(*store.Tx) (T, error)) (result T, _ error) {
+	err := h.Write(ctx, c, func(tx *store.Tx) (err error) {
 		result, err = fn(tx)
 		return err
 	})
