@@ -89,7 +89,8 @@ func (c *Channel) Check(report func(key, problem string)) {
 			}
 		}
 	}
-	if u := parseURL(c.APIURL, "http", "https"); u != nil && u.Host != "" && u.RawQuery == "" {
+	if u := parseURL(c.APIURL, "http", "https", "ws", "wss"); u != nil && u.Host != "" && u.RawQuery == "" {
+		u.Scheme = strings.Replace(u.Scheme, "ws", "http", 1) // a socket is opened by a request to the same origin
 		u.Path, u.RawPath = pastOrigin.ReplaceAllString(u.Path, ""), ""
 		c.APIURL = u.String()
 	} else if c.APIURL != "" {

@@ -134,6 +134,24 @@ func TestProblemsNameTheirPlace(t *testing.T) {
 	}
 }
 
+func TestNestingIsBounded(t *testing.T) {
+	for open, shut := range map[string]string{"[": "]", "{a: ": "}", "- ": ""} {
+		nested := func(depth int) string {
+			return "x-deep:\n  " + strings.Repeat(open, depth) + "1" + strings.Repeat(shut, depth)
+		}
+		mustParse(t, nested(maxDepth), nil)
+		_, err := Parse("w.yaml", []byte(nested(maxDepth+1)), vars{}.get)
+		wantProblems(t, err, "w.yaml:2: is nested more than 64 deep")
+	}
+}
+
+func TestAPIURLMayBeASocketsAddress(t *testing.T) {
+	for given, want := range map[string]string{"wss://ws.example.com/": "https://ws.example.com", "ws://127.0.0.1:1/ws": "http://127.0.0.1:1/ws"} {
+		c := mustParse(t, "channels: [{type: wecom_bot, bot_id: a, secret: b, api_url: ${URL}}]", vars{"URL": given})
+		equal(t, c.Channels[0].APIURL, want)
+	}
+}
+
 func TestEnvironmentAlone(t *testing.T) {
 	t.Chdir(t.TempDir())
 	c, err := Load("", vars{

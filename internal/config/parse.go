@@ -10,7 +10,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -81,7 +83,12 @@ func parse(data []byte, errs *Error) *node {
 			return nil
 		}
 	}
-	file, err := parser.ParseBytes([]byte(mask(text)), 0, parser.AllowDuplicateMapKey())
+	tokens := lexer.Tokenize(mask(text))
+	if line, ok := tooDeep(tokens); ok {
+		errs.add(place{line: line}, "", fmt.Sprintf("is nested more than %d deep; close the brackets before it", maxDepth))
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		at, why := place{}, "it cannot be parsed"
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -102,6 +109,32 @@ func parse(data []byte, errs *Error) *node {
 		}
 	}
 	return root
+}
+
+// maxDepth bounds the parser's memory, which grows with the square of the depth.
+const maxDepth = 64
+
+// tooDeep counts open brackets, and the dashes on one line. Indentation is bounded by the file's size.
+func tooDeep(tokens token.Tokens) (line int, _ bool) {
+	brackets, dashes := 0, 0
+	for _, t := range tokens {
+		if t.Position.Line != line {
+			line, dashes = t.Position.Line, 0
+		}
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		case token.SequenceEntryType:
+			dashes++
+		default:
+		}
+		if brackets+dashes > maxDepth {
+			return line, true
+		}
+	}
+	return 0, false
 }
 
 // A resolver turns a syntax tree into nodes.
