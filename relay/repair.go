@@ -176,10 +176,13 @@ var reasoningSeed = maphash.MakeSeed()
 
 // adapt returns messages as u can take them, and notes in p what they hold. It leaves its argument as it is.
 func (q quirks) adapt(u *upstream, messages []Message, p *payload) []Message {
-	later := 0
+	later, size := 0, 0
 	for _, m := range messages {
-		later += len(m.Images)
+		for _, image := range m.Images {
+			later, size = later+1, size+len(image.Data)
+		}
 	}
+	q.smallImages = q.smallImages || size > maxImageBytes
 	out := make([]Message, 0, len(messages))
 	for _, m := range messages {
 		images := m.Images
