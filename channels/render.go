@@ -10,6 +10,7 @@ import (
 // Render turns a model's Markdown, which may be half written, into parts in
 // l.Markup. Each part fits l both as Text and as Plain, stands on its own, and
 // is not blank. HTML in the Markdown stays text. Time is linear in its length.
+// Markdown that is far longer than any answer is shown as it is written.
 func Render(markdown string, l Limits) []Part { return parts(markup.Render(markdown, l.target())) }
 
 // Split is [Render] for text that has no markup, and is to be shown as it is.

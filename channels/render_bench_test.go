@@ -72,7 +72,7 @@ func BenchmarkRenderLong(b *testing.B) {
 		"table rules":     repeated("|-|\n"),
 	}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		for _, size := range []int{64 << 10, 1 << 20} {
+		for _, size := range []int{32 << 10, 512 << 10} {
 			source := inputs[name](size)
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {
 				b.SetBytes(int64(len(source) * len(allLimits)))

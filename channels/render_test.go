@@ -199,3 +199,13 @@ func TestSplitKeepsTextLiteral(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownPastHalfAMebibyteIsShownAsWritten(t *testing.T) {
+	const limit = 512 << 10
+	for excess, want := range []string{"bold x", "**bold** x"} {
+		parts := channels.Render("**bold** "+strings.Repeat("x", limit+excess-len("**bold** ")), plain)
+		if all := strings.Join(texts(parts), " "); !strings.HasPrefix(all, want) || strings.Count(all, "x") != limit+excess-len("**bold** ") {
+			t.Errorf("%d bytes past the limit: got %d bytes that begin %.20q, want all of it, from %q", excess, len(all), all, want)
+		}
+	}
+}

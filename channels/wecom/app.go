@@ -93,7 +93,6 @@ func (a *app) Limits() channels.Limits {
 	return limits
 }
 
-// Check reads the app's own record, which also tries agent_id and the trusted IP.
 // Check tries all that a send needs: the secret, the trusted IP and the app.
 func (a *app) Check(ctx context.Context) error {
 	var agent struct {

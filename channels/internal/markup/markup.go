@@ -30,8 +30,14 @@ func (t Target) room() int {
 // A Part is one message, with and without markup.
 type Part struct{ Text, Plain string }
 
-// Render renders Markdown.
+// maxSource bounds what is parsed: the tree of a long list takes a few hundred times the memory of its text.
+const maxSource = 512 << 10
+
+// Render renders Markdown, or splits it as it is written if it is longer than maxSource.
 func Render(markdown string, t Target) []Part {
+	if len(markdown) > maxSource {
+		return Split(markdown, t)
+	}
 	source := clean(markdown)
 	if len(source) <= t.room() && isProse(source) && !isBlank(source) {
 		return []Part{{source, source}}
