@@ -45,8 +45,10 @@ func (r Request) Do(ctx context.Context, client *http.Client) (Response, error) 
 	if r.Timeout == 0 {
 		r.Timeout = CallTimeout
 	}
+	oversized := channels.TooLarge
 	if r.Limit == 0 {
-		r.Limit = maxResponse
+		// An API's oversized response says nothing about the size of what was sent.
+		r.Limit, oversized = maxResponse, channels.FateUnknown
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
@@ -73,13 +75,20 @@ func (r Request) Do(ctx context.Context, client *http.Client) (Response, error) 
 		return Response{}, refusedOverHTTP(req.URL.Host, resp)
 	}
 	if resp.ContentLength > r.Limit {
-		return Response{}, channels.Errorf(channels.TooLarge, "more than %d bytes", r.Limit)
+		return Response{}, r.pastLimit(oversized)
 	}
 	body, err := channels.ReadAtMost(resp.Body, r.Limit)
+	if KindOf(err) == channels.TooLarge {
+		return Response{}, r.pastLimit(oversized)
+	}
 	if err != nil {
 		return Response{}, channels.AsError(err)
 	}
 	return Response{resp.Header, body}, nil
+}
+
+func (r Request) pastLimit(kind channels.ErrorKind) error {
+	return channels.Errorf(kind, "the response has more than %d bytes", r.Limit)
 }
 
 func unanswered(host string, err error, connected bool) *channels.Error {

@@ -88,3 +88,20 @@ func TestRecentIsBounded(t *testing.T) {
 		t.Errorf("got %d and %d", oldest, kept)
 	}
 }
+
+func TestOnlyADownloadIsTooLarge(t *testing.T) {
+	for _, declared := range []bool{true, false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if declared {
+				w.Header().Set("Content-Length", strconv.Itoa(maxResponse+1))
+			}
+			w.Write(make([]byte, maxResponse+1))
+		}))
+		for limit, want := range map[int64]channels.ErrorKind{0: channels.FateUnknown, maxResponse: channels.TooLarge} {
+			if _, err := (Request{URL: server.URL, Limit: limit}).Do(t.Context(), server.Client()); KindOf(err) != want {
+				t.Errorf("limit %d, length declared %v: got %v, want %s", limit, declared, KindOf(err), want)
+			}
+		}
+		server.Close()
+	}
+}
