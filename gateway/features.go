@@ -2,15 +2,22 @@ package gateway
 
 import (
 	"context"
+	"maps"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/agent"
+	"github.com/waypost-gateway/waypost/gateway/internal/alert"
 	"github.com/waypost-gateway/waypost/gateway/internal/command"
 	"github.com/waypost-gateway/waypost/gateway/internal/localchat"
+	"github.com/waypost-gateway/waypost/gateway/internal/metrics"
 	"github.com/waypost-gateway/waypost/gateway/internal/operate"
+	"github.com/waypost-gateway/waypost/gateway/internal/schedule"
+	"github.com/waypost-gateway/waypost/gateway/internal/task"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/gateway/internal/upkeep"
+	"github.com/waypost-gateway/waypost/internal/snapshot"
 	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
 )
@@ -49,4 +56,66 @@ func newFeatures(host *turn.Host, o Options) *features {
 	f.plugWatch(o)
 	f.plugConsole()
 	return f
+}
+
+func (f *features) plugAgent() {
+	f.agent = agent.New(f.host)
+	f.handlers[turn.Chat] = f.agent.Chat
+	f.commands.Add(f.agent.Commands()...)
+	f.configurers = append(f.configurers, func(s Settings) { f.agent.Configure(s.Agent) })
+	f.loops = append(f.loops, f.agent.Run)
+}
+
+func (f *features) plugSessions() {
+	f.configurers = append(f.configurers, func(s Settings) { f.commands.Configure(s.Sessions) })
+
+	f.local = localchat.New(f.host)
+	f.observers = append(f.observers, f.local.Observe)
+	f.routes = append(f.routes, f.local.Mount)
+	for _, name := range []string{localchat.Web, localchat.Terminal} {
+		settings := ChannelSettings{Name: name, Admins: []string{localchat.Operator}}
+		f.channels = append(f.channels, Channel{Settings: settings, Adapter: f.local.Adapter(name)})
+	}
+}
+
+func (f *features) plugJobs() {
+	schedules, tasks := schedule.New(f.host, f.agent), task.New(f.host, f.agent)
+	f.handlers[schedule.Prompted], f.handlers[schedule.Scripted] = schedules.RunPrompt, schedules.RunScript
+	maps.Copy(f.handlers, tasks.Handlers())
+	f.agent.AddTools(schedules.Tool(), task.Tool())
+	f.commands.Add(schedule.Command(), task.Command())
+	f.commands.Cover(tasks)
+	f.routes = append(f.routes, schedules.Mount, tasks.Mount)
+	f.loops = append(f.loops, schedules.Run)
+	f.configurers = append(f.configurers, func(s Settings) {
+		schedules.Configure(s.Jobs)
+		tasks.Configure(s.Agent.Hooks)
+	})
+}
+
+func (f *features) plugUpkeep(o Options) {
+	janitor := upkeep.NewJanitor(f.host)
+	f.configurers = append(f.configurers, func(s Settings) { janitor.Configure(s.Upkeep) })
+	f.loops = append(f.loops, janitor.Run)
+	f.commands.Add(upkeep.SnapshotCommand(snapshot.Shelf{Store: o.Store.Location(), ConfigFile: o.ConfigFile}))
+}
+
+func (f *features) plugWatch(o Options) {
+	m := metrics.New(f.host, o.Queue, o.DataDir)
+	f.metrics, f.host.Attempted = m.Handler(), m.Attempted
+	f.observers = append(f.observers, m.Observe)
+
+	watcher := alert.NewWatcher(f.host, o.Node, m.Read, http.DefaultTransport)
+	f.configurers = append(f.configurers, func(s Settings) { watcher.Configure(s.Alerts) })
+	f.loops = append(f.loops, watcher.Run)
+}
+
+func (f *features) plugConsole() {
+	meter := new(operate.Meter)
+	f.desk.Logins = new(operate.Logins)
+	for _, c := range f.channels {
+		f.desk.BuiltIn = append(f.desk.BuiltIn, c.Settings.Name)
+	}
+	f.observers = append(f.observers, meter.Observe)
+	f.loops = append(f.loops, f.desk.Logins.Run, func(ctx context.Context) { meter.Run(ctx, f.host) })
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/admin"
+	"github.com/waypost-gateway/waypost/gateway/internal/console"
+	"github.com/waypost-gateway/waypost/internal/api"
 )
 
 // Handler serves the health routes and the platforms' callbacks.
@@ -40,4 +43,14 @@ func (g *Gateway) ready(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n")
+}
+
+// AdminHandler serves the admin API, the metrics and the console to those who have the token.
+func (g *Gateway) AdminHandler(token string) http.Handler {
+	f, guard := g.features, admin.NewGuard(token)
+	r := chi.NewRouter()
+	r.Mount(api.Prefix, admin.Handler(f.desk, guard, f.routes...))
+	r.Method(http.MethodGet, "/metrics", guard.Bearer(f.metrics))
+	r.Mount("/", console.Handler(f.desk, f.local, guard))
+	return r
 }

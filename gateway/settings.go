@@ -5,7 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waypost-gateway/waypost/gateway/internal/agent"
+	"github.com/waypost-gateway/waypost/gateway/internal/alert"
+	"github.com/waypost-gateway/waypost/gateway/internal/command"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
+	"github.com/waypost-gateway/waypost/gateway/internal/schedule"
+	"github.com/waypost-gateway/waypost/gateway/internal/upkeep"
 )
 
 // Settings is the part of the configuration that holds for all channels.
@@ -18,11 +23,11 @@ type Settings struct {
 	// Phrases rewords what the gateway itself says.
 	Phrases phrase.Book `yaml:"phrases"`
 
-	Agent    agentSettings   `yaml:",inline"`
-	Sessions sessionSettings `yaml:",inline"`
-	Jobs     jobSettings     `yaml:",inline"`
-	Watch    watchSettings   `yaml:",inline"`
-	Upkeep   upkeepSettings  `yaml:",inline"`
+	Agent    agent.Config    `yaml:",inline"`
+	Sessions command.Config  `yaml:",inline"`
+	Jobs     schedule.Config `yaml:",inline"`
+	Alerts   alert.Config    `yaml:"alerts"`
+	Upkeep   upkeep.Config   `yaml:",inline"`
 }
 
 // Default sets the values that hold where the configuration is silent.

@@ -12,8 +12,8 @@ import (
 // A SessionID is random, and short enough to type.
 type SessionID string
 
-// NewSessionID returns an id that no session has.
-func NewSessionID() SessionID { return SessionID(strings.ToLower(rand.Text()[:16])) }
+// newSessionID returns an id that no session has.
+func newSessionID() SessionID { return SessionID(strings.ToLower(rand.Text()[:16])) }
 
 // An Owner is whom a session or a workspace belongs to: a person or a group.
 type Owner string
@@ -81,7 +81,7 @@ func (tx *Tx) HoldSession(c *Conversation) (Session, bool) {
 		s, found = tx.Session(c.Session)
 	}
 	if !found {
-		return Session{ID: NewSessionID(), holder: c.ID}, true
+		return Session{ID: newSessionID(), holder: c.ID}, true
 	}
 	if s.holder == c.ID {
 		return s, true

@@ -57,7 +57,7 @@ func foldName(name string) string {
 
 // StartSession points a conversation at a new, empty session.
 func (tx *Tx) StartSession(c *Conversation, owner Owner, title string) {
-	c.Session = NewSessionID()
+	c.Session = newSessionID()
 	tx.SaveSession(Session{ID: c.Session, Owner: owner, Title: title, holder: c.ID})
 }
 

@@ -9,8 +9,8 @@ import (
 	"unicode"
 )
 
-// SearchReach is how many turns [Tx.FindTurns] looks through in one call, where no index narrows them.
-const SearchReach = 20_000
+// searchReach is how many turns [Tx.FindTurns] looks through in one call, where no index narrows them.
+const searchReach = 20_000
 
 // A TurnFilter selects turns. Its zero value selects all.
 type TurnFilter struct {
@@ -129,7 +129,7 @@ func (tx *Tx) FindTurns(f TurnFilter, text string, limit int) (found []Turn, nex
 	if f.Conversation == "" && (!f.undone() || text != "" && f.State.InLine()) {
 		end := value[int64](tx, `SELECT COALESCE(MAX(seq), 0) + 1 FROM turns`)
 		f.Before = min(cmp.Or(f.Before, end), end)
-		if floor := f.Before - SearchReach; floor > value[int64](tx, `SELECT COALESCE(MIN(seq), 0) FROM turns`) {
+		if floor := f.Before - searchReach; floor > value[int64](tx, `SELECT COALESCE(MIN(seq), 0) FROM turns`) {
 			f.After, next = floor-1, floor
 		}
 	}

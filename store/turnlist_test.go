@@ -95,7 +95,7 @@ func TestSearchTakesTextAsText(t *testing.T) {
 
 func TestSearchGoesOnBeyondItsReach(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		seqs := []int64{1, SearchReach, SearchReach + 1, SearchReach + 2, 2*SearchReach + 1}
+		seqs := []int64{1, searchReach, searchReach + 1, searchReach + 2, 2*searchReach + 1}
 		for _, seq := range seqs {
 			turn := Turn{Seq: seq, ID: TurnID(fmt.Sprint(seq)), State: Done, Message: channels.Message{Text: "ferry"}}
 			f.write(func(tx *Tx) {
