@@ -188,3 +188,20 @@ func TestTwoConversationsNeverHoldOneSession(t *testing.T) {
 		equal(t, "the first's late write", f.fence(first), ErrLeaseLost)
 	})
 }
+
+func TestASetHasALeadEvenAfterADatabaseError(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.add(chat, "a")
+		var set []Turn
+		_, err := f.Write(t.Context(), chat, func(tx *Tx) error {
+			a, _ := tx.Turn("a")
+			a.Lead = a.Seq
+			tx.SaveTurn(a)
+			tx.exec(`DELETE FROM nowhere`)
+			set = tx.Set(a)
+			return nil
+		})
+		equal(t, "the write failed", err != nil, true)
+		equal(t, "turns in the set", len(set), 1)
+	})
+}

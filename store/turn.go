@@ -149,13 +149,16 @@ func (tx *Tx) Turn(id TurnID) (Turn, bool) {
 	return one[Turn](tx, selectTurns+`WHERE id = $1`, id)
 }
 
-// Set returns the turns that are answered together with t, the lead first.
+// Set returns the turns that are answered together with t, the lead first. It is never
+// empty: after a database error, or once retention has removed the lead, it is t alone.
 func (tx *Tx) Set(t Turn) []Turn {
-	if t.Lead == 0 {
-		return []Turn{t}
+	if t.Lead != 0 {
+		if set := list[Turn](tx, selectTurns+`WHERE conversation = $1 AND lead = $2
+			AND place >= (SELECT place FROM turns WHERE seq = $2) ORDER BY place`, t.Conversation, t.Lead); len(set) > 0 {
+			return set
+		}
 	}
-	return list[Turn](tx, selectTurns+`WHERE conversation = $1 AND lead = $2
-		AND place >= (SELECT place FROM turns WHERE seq = $2) ORDER BY place`, t.Conversation, t.Lead)
+	return []Turn{t}
 }
 
 // RecentTurns returns the last turns of a conversation, newest first.
