@@ -27,11 +27,12 @@ func Fresh(t store.Turn, tx *store.Tx) store.Turn {
 // Apply takes a set of turns to their next state together, and returns them as saved.
 func Apply(tx *store.Tx, set []store.Turn, o Outcome) []store.Turn {
 	set = slices.Clone(set)
-	luck := rand.Float64()
+	luck, lead := rand.Float64(), set[0]
 	for i, t := range set {
+		t.Failures, t.Crashes = lead.Failures, lead.Crashes // or one that joined late would outlast its lead
 		t = Next(t, o, tx.Now(), luck)
 		if len(set) > 1 && !t.State.InLine() {
-			t.Lead = set[0].Seq
+			t.Lead = lead.Seq
 		}
 		tx.SaveTurn(t)
 		set[i] = t.Saved()
