@@ -108,6 +108,7 @@ func (d door) newTurn(a arrival, person store.PersonID) store.Turn {
 func (d door) add(tx *store.Tx, c *store.Conversation, t store.Turn, excess int) {
 	attachments := t.Message.Attachments
 	t.Message.Attachments = withoutRefs(attachments)
+	c.Noticed = c.Noticed && c.Busy() // however the last wait ended, this is a new one
 	next := func(o turn.Outcome) { t = turn.Next(t, o, tx.Now(), 0) }
 	switch {
 	case excess > 0:

@@ -303,3 +303,15 @@ func TestTwoNodesShareTheWorkAndOnePolls(t *testing.T) {
 		equal(t, "the screen", strings.ReplaceAll(screen, "You said: ", ""), "message 0\n\nmessage 1\n\nmessage 2")
 	}
 }
+
+func TestAWaitAfterACancelledOneHasItsOwnNotice(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Providers(wall)
+		n, chat := r.Start(), r.Telegram.Private(1)
+		notice := r.Ask(chat, "one")
+		testnode.Post[api.Turn](n, "/turns/"+n.Turns("")[0].ID+"/cancel", nil)
+		chat.Say("two")
+		pass(time.Minute)
+		equal(t, "the screen", chat.Screen().Texts(), []string{notice, notice})
+	})
+}

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -94,6 +95,7 @@ func Requeue(tx *store.Tx, t store.Turn) []store.Turn {
 		case p.State == store.Pending && p.Kind == store.Notice:
 			p.State = store.Dropped // it says that the turn is stuck
 			tx.SavePart(p)
+			set[0].Told, set[0].Preview = false, cmp.Or(p.Preview, set[0].Preview)
 		}
 	}
 	if t.Replied {

@@ -3,6 +3,7 @@ package turn
 import (
 	"testing"
 
+	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/store"
 )
 
@@ -37,4 +38,21 @@ func TestAFragmentThatJoinedLateIsStuckWithItsLead(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestANoticeThatARequeueWithdrewIsToldTheNextTime(t *testing.T) {
+	onLine(t, func(tx *store.Tx, line []store.Turn) {
+		p := &Profile{Limits: channels.Limits{Unit: channels.Bytes, MaxText: 1000}}
+		park := func() {
+			lead, _ := tx.Turn(line[0].ID)
+			p.TellStuck(tx, Halt(tx, tx.Set(lead), Outcome{Event: Parked}))
+		}
+		park()
+		lead, _ := tx.Turn(line[0].ID)
+		Requeue(tx, lead)
+		park()
+		if pending := tx.Outbox(tx.Conversation(lead.Conversation), 10); len(pending) != 1 {
+			t.Errorf("%d notices are on their way, want 1", len(pending))
+		}
+	})
 }
