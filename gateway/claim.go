@@ -25,6 +25,9 @@ func (g *Gateway) claim(ctx context.Context, lane queue.Lane, id store.Conversat
 	var job *turn.Job
 	err := g.write(ctx, id, func(tx *store.Tx) error {
 		job = nil
+		if g.leases.keeps(tx.Conversation(id).Worker()) {
+			return nil
+		}
 		c, ours := tx.ClaimLine(lease, lane)
 		if !ours {
 			return nil

@@ -51,6 +51,14 @@ func (k *keeper) keep(ctx context.Context, lease store.Lease) (_ context.Context
 	}
 }
 
+// keeps reports whether work under a lease is still going on here. Such a lease lapses only
+// because the store was away, and to claim it would throw that work away and count a crash.
+func (k *keeper) keeps(token store.Token) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.held[token] != nil
+}
+
 func (k *keeper) revoke(tokens []store.Token) {
 	for _, token := range tokens {
 		k.mu.Lock()

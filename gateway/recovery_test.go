@@ -1,25 +1,19 @@
 package gateway_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"net/http"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/waypost-gateway/waypost/channels"
-	"github.com/waypost-gateway/waypost/gateway"
 	"github.com/waypost-gateway/waypost/internal/node"
 	"github.com/waypost-gateway/waypost/internal/testnode"
 	"github.com/waypost-gateway/waypost/internal/testserver"
 	"github.com/waypost-gateway/waypost/queue"
-	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
 )
 
@@ -51,31 +45,17 @@ func TestANodeOutlivesAFailureOfItsFirstWrite(t *testing.T) {
 func TestOneSweepStoresAllThatOnlyTheQueueHolds(t *testing.T) {
 	testnode.Run(t, func(t *testing.T, r *rig) {
 		const chats = 600
-		q := queue.NewMemory()
+		b := newBare(t, channels.Window{})
 		for i := range chats {
 			id := fmt.Sprint(i + 1)
 			body, _ := json.Marshal(channels.Message{Chat: channels.ChatID(id), Sender: channels.Sender{ID: id}, Text: "hello"})
-			q.Append(t.Context(), store.ConversationOf("tg", channels.ChatID(id)), queue.Entry{ID: id, Body: body})
+			b.queue.Append(t.Context(), store.ConversationOf("tg", channels.ChatID(id)), queue.Entry{ID: id, Body: body})
 		}
 		pass(time.Second)
 
 		r.Providers(wall)
-		c, quiet, dial := r.Parse(), slog.New(slog.DiscardHandler), r.Client().Transport.(*http.Transport).DialContext
-		db, _ := node.OpenStore(t.Context(), c)
-		defer db.Close()
-		adapter, _ := c.Channels[0].Open(db.ChannelVault("tg"), quiet, dial)
-		client, _ := relay.New(c.Providers, relay.Options{Log: quiet, Dial: dial})
-		defer client.Close()
-		g := gateway.New(t.Context(), gateway.Options{
-			Settings: c.Settings, Channels: []gateway.Channel{{Settings: c.Channels[0].ChannelSettings, Adapter: adapter}},
-			Store: db, Queue: q, Relay: client, Log: quiet, DataDir: c.DataDir, Redact: strings.Clone,
-		})
-		ctx, stop := context.WithCancel(t.Context())
-		ended := make(chan error)
-		go func() { ended <- g.Run(ctx) }()
-		synctest.Wait()
-
-		stored, _ := store.Get(ctx, db, func(tx *store.Tx) (n int) {
+		defer b.start(r)()
+		stored, _ := store.Get(t.Context(), b.db, func(tx *store.Tx) (n int) {
 			for i := range chats {
 				if tx.HasTurn(store.TurnID(fmt.Sprint(i + 1))) {
 					n++
@@ -84,7 +64,18 @@ func TestOneSweepStoresAllThatOnlyTheQueueHolds(t *testing.T) {
 			return n
 		})
 		equal(t, "turns stored before any time has passed", stored, chats)
-		stop()
-		equal(t, "the end", <-ended, nil)
+	})
+}
+
+func TestANodeDoesNotTakeALapsedLeaseFromItself(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Primary.Respond(slowly(4900 * time.Millisecond))
+		b := newBare(t, channels.Window{})
+		defer b.start(r)()
+		b.say("hello")
+		b.ahead.Add(int64(time.Minute)) // as if no renewal had got through for so long
+		pass(time.Minute)
+		equal(t, "the screen", b.screen(), []string{"You said: hello"})
+		equal(t, "model calls and crashes", []int{r.ModelCalls(), b.lastTurn().Crashes}, []int{1, 0})
 	})
 }

@@ -48,6 +48,9 @@ func (g *Gateway) takeOutbox(ctx context.Context, l *lane, id store.Conversation
 
 func (d *delivery) claim(tx *store.Tx) {
 	d.next = nil
+	if d.leases.keeps(tx.Conversation(d.lease.Conversation).Sender()) {
+		return
+	}
 	if c, ours := tx.ClaimOutbox(d.lease); ours {
 		d.next = d.plan(tx, c)
 	}

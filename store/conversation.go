@@ -94,6 +94,12 @@ func (c *Conversation) Busy() bool { return !c.line.empty() }
 // Owes reports whether a part is in the outbox.
 func (c *Conversation) Owes() bool { return !c.outbox.empty() }
 
+// Worker is the lease on the line, even if it has lapsed; empty if there is none.
+func (c *Conversation) Worker() Token { return c.line.token }
+
+// Sender is [Conversation.Worker] for the outbox.
+func (c *Conversation) Sender() Token { return c.outbox.token }
+
 // Conversation locks and returns a conversation, or a new one. In a write, changes to it are saved.
 func (tx *Tx) Conversation(id ConversationID) *Conversation {
 	for _, c := range tx.conversations {
