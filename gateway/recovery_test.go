@@ -79,3 +79,18 @@ func TestANodeDoesNotTakeALapsedLeaseFromItself(t *testing.T) {
 		equal(t, "model calls and crashes", []int{r.ModelCalls(), b.lastTurn().Crashes}, []int{1, 0})
 	})
 }
+
+func TestATurnThatWasRunningOnARemovedChannelIsStuck(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		r.Config["max_wait"] = "1m"
+		r.Primary.Respond(slowly(time.Minute))
+		n := r.Start()
+		r.Telegram.Private(1).Say("hello")
+		n.Await(1, "state=running")
+		n.Crash()
+		r.Channel["name"] = "renamed"
+		n = r.Start()
+		pass(3 * time.Minute)
+		equal(t, "stuck for want of its channel", len(n.Turns("state=stuck&reason=no_channel")), 1)
+	})
+}

@@ -42,7 +42,13 @@ func (g *Gateway) reviewTurn(ctx context.Context, seen store.Turn) {
 		if !ok || t.ReviewAt.IsZero() || t.ReviewAt.After(tx.Now()) {
 			return nil
 		}
-		t, overdue := review(t, d.wall, g.settings.Load().MaxWait, tx.Now())
+		maxWait := g.settings.Load().MaxWait
+		if d.channelConfig == nil && t.State != store.Held && tx.Now().Sub(t.Since) >= maxWait {
+			// No worker will claim it, so not even a running or a patient turn may wait any longer.
+			turn.Halt(tx, tx.Set(t), turn.Outcome{Event: turn.Parked, Reason: turn.NoChannel})
+			return nil
+		}
+		t, overdue := review(t, d.wall, maxWait, tx.Now())
 		if overdue != nil {
 			if set := turn.Halt(tx, tx.Set(t), *overdue); d.channelConfig != nil {
 				d.TellStuck(tx, set)
