@@ -14,8 +14,8 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// editReach is how many turns back the original of an edited message is looked for.
-const editReach = 50
+// lookBack is how far back the original of an edited message, or a stuck turn, is looked for.
+const lookBack = 50
 
 var tooFast = phrase.New("too_fast",
 	"That's more than {limit} messages in a minute. I'll pass over the rest; please send them again in a minute.",
@@ -80,10 +80,10 @@ func (d door) heeds(tx *store.Tx, c *store.Conversation, a arrival) bool {
 		return true
 	}
 	// Platforms also report an edit when nothing but a reaction has changed.
-	recent := tx.RecentTurns(c.ID, editReach)
+	recent := tx.RecentTurns(c.ID, lookBack)
 	i := slices.IndexFunc(recent, func(t store.Turn) bool { return t.Message.ID == a.ID })
 	if i < 0 {
-		return a.Group != "" && len(recent) < editReach // the edit has added the mention
+		return a.Group != "" && len(recent) < lookBack // the edit has added the mention
 	}
 	return recent[i].Message.Text != a.Text
 }
@@ -116,7 +116,7 @@ func (d door) add(tx *store.Tx, c *store.Conversation, t store.Turn, excess int)
 		if excess == 1 {
 			d.Tell(tx, t, store.Notice, d.Say(c, tooFast, "limit", strconv.Itoa(d.access.perMinute)))
 		}
-	case c.Beckoned && onlyFetches(t.Message):
+	case c.Beckoned && onlyFetches(t.Message) && hasMore(tx, c):
 		next(turn.Outcome{Event: turn.Delivered, Reason: turn.OnlyFetching})
 	case d.wall != "" && turn.NeedsModel(t):
 		t.State, t.Reason = store.Waiting, d.wall
@@ -161,6 +161,12 @@ func onlyFetches(m channels.Message) bool {
 	word := strings.ToLower(strings.Trim(m.Text, " \t\n\u3000.。!！?？~～\"“”「」"))
 	return m.Event == channels.Said && len(m.Attachments) == 0 && m.Context == "" &&
 		slices.Contains([]string{"", "1", "１", "继续", "繼續", "好了吗", "more", "continue", "next"}, word)
+}
+
+// hasMore reports whether the reply that a user was asked to write for may still come.
+func hasMore(tx *store.Tx, c *store.Conversation) bool {
+	return c.Owes() || c.Busy() || tx.Conversation(turn.Aside(c.ID)).Busy() ||
+		slices.ContainsFunc(tx.RecentTurns(c.ID, lookBack), func(t store.Turn) bool { return t.State == store.Stuck && !t.Replied })
 }
 
 // migrate carries a conversation over to its chat's new id. What is still open in the old one is sent there too.

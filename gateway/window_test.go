@@ -1,0 +1,31 @@
+package gateway_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/waypost-gateway/waypost/channels"
+	"github.com/waypost-gateway/waypost/gateway/internal/turn"
+	"github.com/waypost-gateway/waypost/internal/testnode"
+	"github.com/waypost-gateway/waypost/store"
+)
+
+func windowClosed() error { return channels.Errorf(channels.WindowClosed, "not now") }
+
+func cancelLast(tx *store.Tx, c *store.Conversation) {
+	turn.Cancel(tx, tx.RecentTurns(c.ID, 1)[0], turn.ByOperator)
+}
+
+func TestAFetchWithNothingToFetchIsAnswered(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		b := newBare(t, channels.Window{Allowance: 5})
+		defer b.start(r)()
+		b.beforeSend(windowClosed)
+		b.say("hello")
+		equal(t, "the state", b.lastTurn().State, store.Held)
+		b.write(cancelLast)
+		b.beforeSend(nil)
+		b.say("continue")
+		equal(t, "the screen", b.screen(), []string{"You said: continue"})
+	})
+}
