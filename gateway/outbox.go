@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -23,6 +24,9 @@ const (
 // plan returns the part to send now, or else releases the outbox.
 func (d *delivery) plan(tx *store.Tx, c *store.Conversation) *shipment {
 	room := allowance(c, tx.Now())
+	if c.Window == (channels.Window{}) && !d.shutOut {
+		room = math.MaxInt // no window says when the platform will take it, so each new reply is worth one try
+	}
 	pending := d.pending(tx, c, room)
 	if len(pending) == 0 {
 		tx.ReleaseOutbox(c, time.Time{})
@@ -32,7 +36,7 @@ func (d *delivery) plan(tx *store.Tx, c *store.Conversation) *shipment {
 		hold(tx, c)
 		return nil
 	}
-	if c.Beckoned && pending[0].Kind != store.Progress {
+	if c.Beckoned && !c.Closed && pending[0].Kind != store.Progress {
 		c.Beckoned = false
 		markOutbox(tx, c, store.Held, turn.Outcome{Event: turn.Sending})
 	}
@@ -98,6 +102,7 @@ func (d *delivery) record(tx *store.Tx, c *store.Conversation, s *shipment, refu
 		d.channel.pacer.count(c, tx.Now())
 	}
 	if refusal == nil {
+		c.Closed = false
 		c.Sent += 1 + s.part.Doubts // a send in doubt may have been shown
 		markSent(tx, pending)
 		return true
@@ -115,6 +120,9 @@ func (d *delivery) record(tx *store.Tx, c *store.Conversation, s *shipment, refu
 	case closeWindow:
 		p.Failures = 0
 		c.Closed = c.HeardAt.Equal(s.heardAt) // unless the user has opened a new one meanwhile
+		d.shutOut = c.Closed
+		tx.SavePart(p)
+		return true // the next plan holds the reply, or sends it into the new window
 	case follow:
 		migrate(tx, c, refusal.MovedTo)
 		p.Question, p.Preview = "", "" // ids from the old chat mean nothing in the new

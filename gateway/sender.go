@@ -24,6 +24,7 @@ type delivery struct {
 
 	next     *shipment // nil once the lease is released
 	fencedAt time.Time // when the lease was last seen to hold
+	shutOut  bool      // the platform has told this delivery that it takes no more
 }
 
 // A shipment is a part that may be sent now.

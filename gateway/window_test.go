@@ -29,3 +29,23 @@ func TestAFetchWithNothingToFetchIsAnswered(t *testing.T) {
 		equal(t, "the screen", b.screen(), []string{"You said: continue"})
 	})
 }
+
+func TestWithoutAWindowEachNewReplyTriesAClosedChatOnce(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		b, tries := newBare(t, channels.Window{}), 0
+		defer b.start(r)()
+		b.beforeSend(func() error { tries++; return windowClosed() })
+		b.say("hello")
+		held := b.lastTurn()
+		b.post(channels.Part{Text: "one"})
+		pass(10 * time.Minute)
+		b.beforeSend(nil)
+		equal(t, "tries", tries, 2)
+		equal(t, "the state", b.lastTurn().State, store.Held)
+		equal(t, "the start of its week", b.lastTurn().Since, held.Since)
+
+		b.post(channels.Part{Text: "two"})
+		equal(t, "the screen", b.screen(), []string{"You said: hello", "one", "two"})
+		equal(t, "the state at last", b.lastTurn().State, store.Done)
+	})
+}
