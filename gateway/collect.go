@@ -81,9 +81,9 @@ func (d *delivery) claimOne(tx *store.Tx) *shipment {
 		tx.ReleaseOutbox(c, time.Time{})
 		return nil
 	}
-	shown := pending[0]
+	s := &shipment{part: pending[0], out: outgoing(c, pending[0], tx.Now())}
 	if c.Beckoned = false; moreFollows(tx, c, pending) {
-		shown = beckon(d.channel.profile(), c, shown)
+		beckon(d.channel.profile(), c, &s.out.Part)
 	}
-	return &shipment{part: pending[0], out: outgoing(c, shown, tx.Now())}
+	return s
 }

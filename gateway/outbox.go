@@ -44,11 +44,14 @@ func (d *delivery) plan(tx *store.Tx, c *store.Conversation) *shipment {
 		tx.ReleaseOutbox(c, due)
 		return nil
 	}
-	shown := pending[0]
-	if room-shown.Doubts <= 1 && moreFollows(tx, c, pending) {
-		shown = beckon(d.channel.profile(), c, shown)
+	s := &shipment{part: pending[0], out: outgoing(c, pending[0], tx.Now()), heardAt: c.HeardAt}
+	if last := room-s.part.Doubts <= 1; last && moreFollows(tx, c, pending) {
+		// A part never gives up the first room of a window, or it might wait for ever.
+		if p := d.channel.profile(); !beckon(p, c, &s.out.Part) && c.Sent > 0 {
+			s.out, s.onlyHint = hintAlone(p, c, s.part), true
+		}
 	}
-	return &shipment{part: pending[0], out: outgoing(c, shown, tx.Now()), heardAt: c.HeardAt}
+	return s
 }
 
 // pending returns the first two parts of an outbox, having dropped those at its head that are obsolete.
@@ -104,7 +107,9 @@ func (d *delivery) record(tx *store.Tx, c *store.Conversation, s *shipment, refu
 	if refusal == nil {
 		c.Closed = false
 		c.Sent += 1 + s.part.Doubts // a send in doubt may have been shown
-		markSent(tx, pending)
+		if !s.onlyHint {
+			markSent(tx, pending)
+		}
 		return true
 	}
 	p := pending[0]

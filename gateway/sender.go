@@ -29,9 +29,10 @@ type delivery struct {
 
 // A shipment is a part that may be sent now.
 type shipment struct {
-	part    store.Part
-	out     channels.Outgoing
-	heardAt time.Time // the user's last message, as of the decision to send
+	part     store.Part
+	out      channels.Outgoing
+	heardAt  time.Time // the user's last message, as of the decision to send
+	onlyHint bool      // out is not the part, but the hint on how to fetch it
 }
 
 func (g *Gateway) newDelivery(ch *channel, c store.ConversationID) *delivery {
@@ -106,7 +107,7 @@ func (d *delivery) fenced(ctx context.Context, step func(*store.Tx, *store.Conve
 
 // ship sends a part, unless the lease or the node may have ended while it waited for its moment.
 func (d *delivery) ship(ctx context.Context, s *shipment) (tried bool, refusal *channels.Error) {
-	if s.part.Blob != "" {
+	if s.part.Blob != "" && !s.onlyHint {
 		if refusal := d.loadFile(ctx, s); refusal != nil {
 			return true, refusal
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/gateway/internal/phrase"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
 	"github.com/waypost-gateway/waypost/store"
@@ -55,15 +56,25 @@ func moreFollows(tx *store.Tx, c *store.Conversation, pending []store.Part) bool
 	return ok && t.State == store.Stuck // the notice promises an answer
 }
 
-// beckon adds to the last text that can go out the hint on how to get what follows it.
-func beckon(p *turn.Profile, c *store.Conversation, part store.Part) store.Part {
+// beckon adds to the last part that can go out the hint on how to get what follows it.
+// It returns false if the part has no room for that.
+func beckon(p *turn.Profile, c *store.Conversation, part *channels.Part) bool {
 	c.Beckoned = true
 	hint := "\n\n" + p.Say(c, writeForMore)
-	if part.Body.File == nil && len(hint) <= turn.HintRoom {
-		part.Body.Text += hint
-		if part.Body.Plain != "" {
-			part.Body.Plain += hint
-		}
+	if part.File != nil || len(hint) > turn.HintRoom {
+		return false
 	}
-	return part
+	part.Text += hint
+	if part.Plain != "" {
+		part.Plain += hint
+	}
+	return true
+}
+
+// hintAlone is what takes the last room of a window in place of a part that cannot carry the hint.
+func hintAlone(p *turn.Profile, c *store.Conversation, part store.Part) channels.Outgoing {
+	return channels.Outgoing{
+		To: addressOf(c), Part: channels.Split(p.Say(c, writeForMore), p.Limits)[0],
+		Key: string(store.TurnIDOf(part.Key, c.HeardAt.String())),
+	}
 }

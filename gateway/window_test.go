@@ -49,3 +49,16 @@ func TestWithoutAWindowEachNewReplyTriesAClosedChatOnce(t *testing.T) {
 		equal(t, "the state at last", b.lastTurn().State, store.Done)
 	})
 }
+
+func TestAFileLeavesTheLastRoomToTheHint(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		b := newBare(t, channels.Window{Allowance: 3})
+		defer b.start(r)()
+		b.say("hello")
+		file := channels.Part{File: &channels.File{Name: "a.txt"}}
+		b.post(file, file, file)
+		equal(t, "the screen", b.screen(), []string{"You said: hello", "a file", "(Send 1 for the rest.)"})
+		b.say("1")
+		equal(t, "the rest", b.screen()[3:], []string{"a file", "a file"})
+	})
+}
