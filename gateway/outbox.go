@@ -99,7 +99,12 @@ func markOutbox(tx *store.Tx, c *store.Conversation, from store.State, o turn.Ou
 func (d *delivery) record(tx *store.Tx, c *store.Conversation, s *shipment, refusal *channels.Error) (goOn bool) {
 	pending := tx.Outbox(c, 2)
 	if len(pending) == 0 || !pending[0].Unchanged(s.part) {
-		return true // it was cancelled meanwhile, or this was recorded before
+		// It was cancelled meanwhile, which gives no room back; or this was recorded before.
+		if refusal == nil && !d.again {
+			d.channel.pacer.count(c, tx.Now())
+			c.Sent++
+		}
+		return true
 	}
 	if refusal == nil || refusal.Kind == channels.FateUnknown {
 		d.channel.pacer.count(c, tx.Now())
@@ -153,6 +158,7 @@ func markSent(tx *store.Tx, pending []store.Part) {
 	if len(p.Rest) > 0 {
 		p.Body, p.Rest = p.Rest[0], p.Rest[1:]
 		p.Key, p.First, p.Preview = string(store.TurnIDOf(p.Key)), false, ""
+		p.Failures, p.Doubts = 0, 0
 		tx.SavePart(p)
 		return
 	}

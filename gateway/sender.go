@@ -25,6 +25,7 @@ type delivery struct {
 	next     *shipment // nil once the lease is released
 	fencedAt time.Time // when the lease was last seen to hold
 	shutOut  bool      // the platform has told this delivery that it takes no more
+	again    bool      // the step under way may have been applied by an earlier try
 }
 
 // A shipment is a part that may be sent now.
@@ -64,7 +65,7 @@ func (d *delivery) run(ctx context.Context) {
 	for d.next != nil {
 		s := d.next
 		tried, refusal := d.ship(ctx, s)
-		if tried {
+		if tried && ctx.Err() == nil { // a send that this node cut short says nothing of the channel
 			d.noteHealth(ctx, refusal)
 		}
 		err := d.fenced(ctx, func(tx *store.Tx, c *store.Conversation) *shipment {
@@ -88,8 +89,9 @@ func (d *delivery) run(ctx context.Context) {
 
 // fenced runs a step under the lease, and keeps the shipment that it returns.
 func (d *delivery) fenced(ctx context.Context, step func(*store.Tx, *store.Conversation) *shipment) error {
-	return turn.Persist(ctx, recordPatience, func(bool) error {
+	return turn.Persist(ctx, recordPatience, func(again bool) error {
 		began := time.Now()
+		d.again = again
 		var next *shipment
 		err := d.write(ctx, d.lease.Conversation, func(tx *store.Tx) error {
 			c, err := tx.Renew(d.lease)

@@ -62,3 +62,15 @@ func TestAFileLeavesTheLastRoomToTheHint(t *testing.T) {
 		equal(t, "the rest", b.screen()[3:], []string{"a file", "a file"})
 	})
 }
+
+func TestAPartThatIsCancelledInFlightHasUsedItsRoom(t *testing.T) {
+	testnode.Run(t, func(t *testing.T, r *rig) {
+		b := newBare(t, channels.Window{Allowance: 2})
+		defer b.start(r)()
+		b.beforeSend(func() error { b.write(cancelLast); return nil })
+		b.say("hello")
+		b.beforeSend(nil)
+		b.post(channels.Part{Text: "one"}, channels.Part{Text: "two"})
+		equal(t, "the screen", b.screen(), []string{"You said: hello", "one\n\n(Send 1 for the rest.)"})
+	})
+}
