@@ -41,10 +41,10 @@ CREATE TABLE turns (
 );
 CREATE INDEX turns_place ON turns (conversation, place);
 CREATE INDEX turns_review ON turns (review_at) WHERE review_at > 0;
--- A turn pays for each index entry at each change of state, so a done
--- turn has none by state. With reason and channel in it, the open turns
--- are counted without reading a row or sorting, and the turns of each group lie
--- in the order of their arrival. A list merges the groups that it asks for.
+-- A turn pays for each index entry at each change of state, so a done turn has none
+-- by state. With reason and channel in it, the open turns are counted without reading
+-- a row or sorting, and the turns of each group lie in the order of their arrival.
+-- A list merges the groups that it asks for.
 CREATE INDEX turns_state ON turns (state, reason, channel, seq) WHERE state <> 'done';
 
 CREATE TABLE attempts (
