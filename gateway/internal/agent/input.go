@@ -23,7 +23,7 @@ const maxDocument = 48 << 10
 var (
 	tooLarge = phrase.New("media_too_large",
 		"{name} is too large for me; the limit is {limit} MB.",
-		"{name} 太大了，上限是 {limit} MB。")
+		"无法接收{name}：文件太大，上限是 {limit} MB。")
 	notFetched = phrase.New("media_not_fetched",
 		"I couldn't download {name}. Please send it again.",
 		"未能下载 {name}，请重新发送。")
