@@ -19,6 +19,7 @@ func TestAFailingWriteLeavesNothingAndSparesItsGroup(t *testing.T) {
 			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "undone")); return own },
 			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "kept 2")); return nil },
 			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "taken")); return nil },
+			func(tx *Tx, c ConversationID) error { tx.AddTurn(queued(c, "half")); panic("a bug") },
 		} {
 			c := ConversationID(fmt.Sprint("tg:", i+1))
 			group = append(group, &write{abandoned: t.Context().Err, key: c, done: make(chan struct{}), fn: func(tx *Tx) error { return fn(tx, c) }})
@@ -26,8 +27,8 @@ func TestAFailingWriteLeavesNothingAndSparesItsGroup(t *testing.T) {
 		f.settle(group)
 
 		equal(t, "errors", []error{group[0].err, group[1].err, group[2].err}, []error{nil, own, nil})
-		if group[3].err == nil {
-			t.Error("a turn's id was taken twice")
+		if group[3].err == nil || group[4].err == nil {
+			t.Errorf("a second turn with one id got %v, and a panic %v", group[3].err, group[4].err)
 		}
 		all := read(f, func(tx *Tx) []Turn { return tx.OldestTurns(TurnFilter{}, 10) })
 		equal(t, "turns", ids(all), []TurnID{"taken", "kept 1", "kept 2"})

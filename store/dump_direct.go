@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -35,12 +33,9 @@ func connectDirect(o Options) (*direct, error) {
 		db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String())
 		return &direct{db, goose.DialectSQLite3, path, flock.New(path + ".lock")}, err
 	}
-	config, err := pgxpool.ParseConfig(o.URL)
-	if err != nil { // whose text may quote the password
-		return nil, errors.New("database_url cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
+	config, err := postgresConfig(o.URL)
+	if err != nil {
+		return nil, err
 	}
 	return &direct{db: stdlib.OpenDB(*config.ConnConfig), dialect: goose.DialectPostgres, name: "PostgreSQL"}, nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,14 +29,20 @@ const (
 
 type postgres struct{ pool *pgxpool.Pool }
 
-func openPostgres(ctx context.Context, o Options) (database, error) {
-	config, err := pgxpool.ParseConfig(o.URL)
+func postgresConfig(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
 	if err != nil { // whose text may quote the password
 		return nil, errors.New("database_url cannot be read; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	}
 	config.MaxConns = max(config.MaxConns, postgresCommitters+postgresReaders)
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, o Options) (database, error) {
+	config, err := postgresConfig(o.URL)
+	if err != nil {
+		return nil, err
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
