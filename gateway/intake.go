@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	intakeTimeout = 4800 * time.Millisecond
 	moveTimeout   = 2800 * time.Millisecond
 )
+
+const entriesPerMove = 50
 
 // inbox is the gateway as one channel sees it.
 type inbox struct {
@@ -72,7 +75,9 @@ func (in inbox) accept(ctx context.Context, c store.ConversationID, entries []qu
 	if err != nil {
 		return fmt.Errorf("the message was not stored: %w", err)
 	}
-	storeErr := in.move(ctx, c, pending)
+	moving, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
+	storeErr := in.move(moving, c, pending)
 	if storeErr == nil {
 		return nil
 	}
@@ -88,7 +93,17 @@ func (in inbox) accept(ctx context.Context, c store.ConversationID, entries []qu
 }
 
 // move takes all that is pending in a conversation's inbox into the store, in order.
+// It goes in batches, so that an inbox that is too long for one deadline still gets shorter.
 func (in inbox) move(ctx context.Context, c store.ConversationID, pending []queue.Entry) error {
+	for batch := range slices.Chunk(pending, entriesPerMove) {
+		if err := in.moveBatch(ctx, c, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in inbox) moveBatch(ctx context.Context, c store.ConversationID, pending []queue.Entry) error {
 	arrivals := make([]arrival, 0, len(pending))
 	for _, e := range pending {
 		a := arrival{id: store.TurnID(e.ID), conversation: c}
@@ -99,10 +114,7 @@ func (in inbox) move(ctx context.Context, c store.ConversationID, pending []queu
 		arrivals = append(arrivals, a)
 	}
 	door := in.door(ctx, in.channel)
-
-	writing, cancel := context.WithTimeout(ctx, moveTimeout)
-	defer cancel()
-	changes, err := in.store.Write(writing, c, func(tx *store.Tx) error {
+	changes, err := in.store.Write(ctx, c, func(tx *store.Tx) error {
 		for _, a := range arrivals {
 			door.admit(tx, a)
 		}
@@ -111,6 +123,7 @@ func (in inbox) move(ctx context.Context, c store.ConversationID, pending []queu
 	if err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx) // the deadline was the store's
 	alarms := alarmsFor(time.Now(), changes.Lines, changes.Outboxes)
 	_ = in.queue.Clear(ctx, c, entryIDs(pending), alarms...) // the sweeper makes up for a failure
 	in.announce(ctx, changes, alarms)

@@ -58,6 +58,7 @@ func (g *Gateway) drainLeftovers(ctx context.Context) {
 	}
 }
 
+// drainInbox has no platform waiting, and so no deadline: an overloaded store would miss it every time.
 func (g *Gateway) drainInbox(ctx context.Context, c store.ConversationID) (moved bool) {
 	name, _, _ := strings.Cut(string(c), ":")
 	ch := g.channel(name)
