@@ -141,7 +141,7 @@ type Period struct {
 // An Action is something that an operator did, or tried to.
 type Action struct {
 	At time.Time `json:"at"`
-	// Via is "api", "cli", "console" or "signal". From is the address of a request, or else the host's name.
+	// Via is "api", "cli", "console", "signal" or "chat". From is the address of a request, the sender in a chat, or else the host's name.
 	Via    string `json:"via"`
 	From   string `json:"from,omitempty"`
 	Verb   string `json:"verb"`

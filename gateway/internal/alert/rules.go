@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/waypost-gateway/waypost/gateway/internal/metrics"
+	"github.com/waypost-gateway/waypost/gateway/internal/operate"
 	"github.com/waypost-gateway/waypost/gateway/internal/turn"
-	"github.com/waypost-gateway/waypost/relay"
 	"github.com/waypost-gateway/waypost/store"
 )
 
@@ -37,9 +37,6 @@ const (
 	lowBytes    = 5 << 30
 	roomyFactor = 1.5
 )
-
-// lasting are the refusals that no wait will mend.
-var lasting = []relay.Reason{relay.Billing, relay.Auth, relay.ModelNotFound, relay.BadCertificate}
 
 // A trouble is one thing that is wrong. Its name and subject identify it.
 type trouble struct {
@@ -80,7 +77,7 @@ func (v view) troubles() []trouble {
 			Fix: cmp.Or(a.Fix, "Check the way to the platform with `waypost doctor`. Replies are kept meanwhile.")})
 	}
 	for _, r := range v.Routes {
-		if slices.Contains(lasting, r.Reason) {
+		if operate.NeedsOperator(r.Reason) {
 			all = append(all, trouble{Name: routeRefused, Subject: string(r.ID), Detail: string(r.Reason) + ": " + r.Detail, Fix: r.Reason.Advice()})
 		}
 	}

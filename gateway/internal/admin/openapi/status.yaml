@@ -174,7 +174,7 @@ components:
       required: [at, via, verb]
       properties:
         at: {type: string, format: date-time}
-        via: {type: string, enum: [api, cli, console, signal]}
+        via: {type: string, enum: [api, cli, console, signal, chat]}
         from: {type: string}
         verb: {type: string}
         target: {type: string}
