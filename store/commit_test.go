@@ -123,3 +123,24 @@ func TestWritesThatDeadlockBothGetThrough(t *testing.T) {
 	wg.Wait()
 	equal(t, "times applied", read(f, func(tx *Tx) int { return tx.Conversation("tg:1").Sent + tx.Conversation("tg:2").Sent }), 2)
 }
+
+func TestCloseWaitsForAReadAndFailsTheNext(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.add(chat, "a")
+		s, err := Open(t.Context(), f.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var closer sync.WaitGroup
+		found, err := Get(t.Context(), s, func(tx *Tx) bool {
+			closer.Go(func() { s.Close() })
+			<-s.closing
+			return tx.HasTurn("a")
+		})
+		equal(t, "the read that had begun", []any{found, err}, []any{true, nil})
+		closer.Wait()
+		if _, err := Get(t.Context(), s, (*Tx).Nodes); err == nil {
+			t.Error("a closed store was read")
+		}
+	})
+}

@@ -34,6 +34,7 @@ type sqlite struct {
 	gateway         *flock.Flock
 	conns           []*sqliteConn
 	writer, readers chan *sqliteConn
+	closing         chan struct{}
 }
 
 func openSQLite(ctx context.Context, o Options) (database, error) {
@@ -47,7 +48,7 @@ func openSQLite(ctx context.Context, o Options) (database, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sqlite{db: db, dsn: dsn, gateway: flock.New(path + ".lock")}
+	s := &sqlite{db: db, dsn: dsn, gateway: flock.New(path + ".lock"), closing: make(chan struct{})}
 	if err := s.prepare(ctx, path, o); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.close())
 	}
@@ -125,12 +126,18 @@ func (s *sqlite) begin(ctx context.Context, write bool) (transaction, time.Time,
 		}
 		c.open = true
 		return c, time.Now(), nil
+	case <-s.closing:
+		return nil, time.Time{}, ErrClosed
 	case <-ctx.Done():
 		return nil, time.Time{}, ctx.Err()
 	}
 }
 
 func (s *sqlite) close() error {
+	close(s.closing)
+	for _, c := range s.conns {
+		<-c.pool // the driver does not survive the use of a closed connection
+	}
 	var errs []error
 	for _, c := range s.conns {
 		for _, stmt := range c.prepared {

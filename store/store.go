@@ -86,7 +86,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 // Location says where the database is, for [Dump].
 func (s *Store) Location() Options { return s.at }
 
-// Close waits for the writes that have begun.
+// Close waits for the reads and writes that have begun. Later ones fail.
 func (s *Store) Close() error {
 	close(s.closing)
 	s.committers.Wait()
