@@ -76,7 +76,7 @@ func (tx *Tx) Line(c *Conversation, limit int) []Turn {
 		return nil
 	}
 	return list[Turn](tx, selectTurns+`WHERE conversation = $1 AND place >= $2
-		AND state IN ('queued', 'running', 'waiting') ORDER BY place LIMIT $3`, c.ID, c.line.head, limit)
+		AND `+unindexedState+` IN ('queued', 'running', 'waiting') ORDER BY place LIMIT $3`, c.ID, c.line.head, limit)
 }
 
 // ClaimLine leases a line that is due in the given lane. It returns false for

@@ -116,6 +116,8 @@ type TurnDetails struct {
 const (
 	turnColumns = `id, conversation, place, channel, person, received_at, message, state, reason, lead, review_at, details`
 	selectTurns = `SELECT seq, state, ` + turnColumns + ` FROM turns `
+	// unindexedState is for a query about one conversation, which a bare state may send through all open turns.
+	unindexedState = `state || ''`
 )
 
 func (t *Turn) columns() []any {

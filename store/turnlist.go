@@ -52,14 +52,17 @@ func (c *clause) limit(order string, n int) (string, []any) {
 }
 
 func (f TurnFilter) clause() *clause {
-	c := new(clause)
+	c, state := new(clause), "state"
+	if f.Conversation != "" {
+		state = unindexedState
+	}
 	if f.Open {
-		c.terms = append(c.terms, `state NOT IN ('done', 'cancelled')`)
+		c.terms = append(c.terms, state+` NOT IN ('done', 'cancelled')`)
 	}
 	if f.undone() {
-		c.terms = append(c.terms, notDone)
+		c.terms = append(c.terms, state+` <> 'done'`)
 	}
-	c.and(f.State != "", `state = $%d`, f.State)
+	c.and(f.State != "", state+` = $%d`, f.State)
 	c.and(f.Reason != "", `reason = $%d`, f.Reason)
 	c.and(f.Channel != "", `channel = $%d`, f.Channel)
 	c.and(f.Conversation != "", `conversation = $%d`, f.Conversation)
