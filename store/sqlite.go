@@ -18,8 +18,7 @@ import (
 const (
 	sqliteFile    = "waypost.db"
 	sqliteReaders = 4
-	sqlitePragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=wal_autocheckpoint(4000)&_pragma=temp_store(MEMORY)&_txlock=immediate"
+	sqlitePragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_txlock=immediate"
 	// A reader's cache is emptied by every commit, so a large one would only take memory.
 	readerPragmas = "&_pragma=cache_size(-256)&_pragma=query_only(1)"
 )
