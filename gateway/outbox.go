@@ -162,14 +162,13 @@ func markSent(tx *store.Tx, pending []store.Part) {
 		tx.SavePart(p)
 		return
 	}
+	if more := len(pending) > 1 && pending[1].Turn == p.Turn && pending[1].Kind == store.Answer; !more && p.Kind == store.Answer {
+		if t, ok := tx.Turn(p.Turn); ok && t.State.InOutbox() {
+			turn.Apply(tx, tx.Set(t), turn.Outcome{Event: turn.Delivered})
+		}
+	}
 	p.State, p.SentAt = store.Sent, tx.Now()
-	tx.SavePart(p)
-	if more := len(pending) > 1 && pending[1].Turn == p.Turn && pending[1].Kind == store.Answer; more || p.Kind != store.Answer {
-		return
-	}
-	if t, ok := tx.Turn(p.Turn); ok && t.State.InOutbox() {
-		turn.Apply(tx, tx.Set(t), turn.Outcome{Event: turn.Delivered})
-	}
+	tx.SavePart(p) // after the reads, which can then share their round trip
 }
 
 // noteRefusal shows operators why an answer is not out.

@@ -27,8 +27,9 @@ type write struct {
 // given), and returns once the result is on disk. If fn returns an error,
 // nothing that it did is kept.
 //
-// Concurrent writes share a commit, and are run again singly if it fails. So fn
-// must be quick, do no other I/O, and bear being run twice.
+// Concurrent writes share a commit, and are run again if it fails. So fn must
+// be quick, do no other I/O, and bear being run twice. On PostgreSQL they also
+// share the round trips of the reads that come before their first change.
 //
 // After an error that is not fn's own, the write may or may not have been
 // applied. If ctx ends first, Write returns while fn may still be running.
@@ -107,31 +108,11 @@ func (s *Store) commit(group []*write) (spoiled bool, err error) {
 		return false, err
 	}
 	defer t.rollback()
-	var ahead readAhead
-	for i, w := range group {
-		if w.err = w.abandoned(); w.err != nil {
-			continue
-		}
-		tx := &Tx{t: t, now: now}
-		if w.key != "" && ahead == nil {
-			ahead = tx.readAhead(keysOf(group[i:]))
-		}
-		w.err = tx.run(w.key, ahead, w.fn)
-		if tx.err != nil || w.err != nil && tx.wrote {
-			return true, w.err
-		}
-		w.changes = tx.changes
+	if err := runGroup(t, now, group); err != nil {
+		return true, err
 	}
 	err = t.commit()
 	return refused(err), err
-}
-
-func keysOf(sorted []*write) []ConversationID {
-	keys := make([]ConversationID, len(sorted))
-	for i, w := range sorted {
-		keys[i] = Home(w.key)
-	}
-	return slices.Compact(keys)
 }
 
 // lockOrder is the same on every node, so that groups do not deadlock.

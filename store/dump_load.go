@@ -195,7 +195,7 @@ func (c catalog) quieten(ctx context.Context, halt func(*Tx, Turn)) error {
 			break
 		}
 		for _, seen := range turns {
-			err := c.tx(ctx).run(seen.Conversation, nil, func(tx *Tx) error {
+			err := c.tx(ctx).run(func(tx *Tx) error {
 				if t, _ := tx.Turn(seen.ID); t.State != Stuck { // it may have been halted with its set
 					halt(tx, t)
 				}

@@ -129,14 +129,20 @@ func (t *postgresTx) exec(query string, args []any) error {
 }
 
 func (t *postgresTx) query(query string, args []any, each func(scanner) error) error {
-	t.queue(query, args...).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			if err := each(rows); err != nil {
-				return err
+	return t.queryAll([]reading{{query, args, each}})
+}
+
+func (t *postgresTx) queryAll(reads []reading) error {
+	for _, r := range reads {
+		t.queue(r.query, r.args...).Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				if err := r.each(rows); err != nil {
+					return err
+				}
 			}
-		}
-		return rows.Err()
-	})
+			return rows.Err()
+		})
+	}
 	return t.flush()
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // A readAhead holds the home conversations of a group of writes, locked and read in
-// one go, for as long as no write has had them. Nil stands for a new one.
+// one go. Nil stands for a new one.
 type readAhead map[ConversationID]*Conversation
 
 // selectSeveral[i] selects 2^i conversations. A few sizes keep the prepared statements few.
@@ -22,10 +22,11 @@ var selectSeveral = func() (queries []string) {
 	return queries
 }()
 
-func (tx *Tx) readAhead(ids []ConversationID) readAhead {
-	size := bits.Len(uint(len(ids) - 1))
-	ahead, args := make(readAhead, len(ids)), make([]any, 1<<size)
-	for i, id := range ids {
+func (tx *Tx) readAhead(writes []*write) readAhead {
+	size := bits.Len(uint(len(writes) - 1))
+	ahead, args := make(readAhead, len(writes)), make([]any, 1<<size)
+	for i, w := range writes {
+		id := Home(w.key)
 		tx.t.lock(string(id))
 		ahead[id], args[i] = nil, string(id)
 	}

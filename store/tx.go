@@ -39,17 +39,8 @@ type Changes struct {
 // Now is the database's time at the start of the transaction.
 func (tx *Tx) Now() time.Time { return tx.now }
 
-func (tx *Tx) run(key ConversationID, ahead readAhead, fn func(*Tx) error) (err error) {
-	if stored, fresh := ahead[key]; fresh {
-		tx.locked = append(tx.locked, string(key))
-		tx.adopt(key, stored)
-	} else if key != "" {
-		tx.lockConversation(key)
-	}
+func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	defer func() {
-		for _, key := range tx.locked {
-			delete(ahead, ConversationID(key)) // it may have changed
-		}
 		if cause := recover(); cause != nil { // one write's bug must not end the process that commits for all
 			err = fmt.Errorf("a write panicked: %v\n%s", cause, debug.Stack())
 			tx.err = err

@@ -137,8 +137,10 @@ func (j *Job) update(ctx context.Context, fn change, applied func()) error {
 					return nil
 				}
 			}
-			j.account(tx, &set[0])
+			lead := set[0]
+			set[0].Attempts += len(j.attempts)
 			saved = fn(tx, c, set)
+			j.account(tx, lead) // after fn, whose reads can then share their round trips
 			return nil
 		})
 	})
@@ -150,11 +152,10 @@ func (j *Job) update(ctx context.Context, fn change, applied func()) error {
 }
 
 // account records the attempts since the last write, and what they cost.
-func (j *Job) account(tx *store.Tx, lead *store.Turn) {
+func (j *Job) account(tx *store.Tx, lead store.Turn) {
 	var spent relay.Usage
-	for _, a := range j.attempts {
-		tx.AddAttempt(*lead, lead.Attempts, a)
-		lead.Attempts++
+	for i, a := range j.attempts {
+		tx.AddAttempt(lead, lead.Attempts+i, a)
 		spent.Input += a.Usage.Input
 		spent.Output += a.Usage.Output
 	}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"slices"
+	"time"
+)
+
+// A groupTx is the transaction of a group of writes. Its effect is that of running them one after another.
+type groupTx struct {
+	t   transaction
+	now time.Time
+
+	ahead  readAhead
+	starts map[*write]*headStart
+	// changed has the locks under which something has been written since the conversations were read.
+	changed map[string]bool
+}
+
+// runGroup gives each write its result. It returns the error that has spoiled the transaction, if one has.
+func runGroup(t transaction, now time.Time, writes []*write) error {
+	g := &groupTx{t: t, now: now, changed: make(map[string]bool, 2*len(writes))}
+	defer g.abandonStarts()
+	for i, w := range writes {
+		if w.key != "" && g.ahead == nil {
+			if err := g.read(writes[i:]); err != nil {
+				return err
+			}
+		}
+		tx := g.apply(w)
+		if tx.err != nil || w.err != nil && tx.wrote {
+			return w.err
+		}
+		w.changes = tx.changes
+		for _, key := range tx.locked {
+			g.changed[key] = g.changed[key] || tx.wrote
+		}
+	}
+	return nil
+}
+
+// read locks and reads the conversations of the writes, and gives the first write of each a head start where that pays.
+func (g *groupTx) read(writes []*write) error {
+	firsts := slices.CompactFunc(slices.Clone(writes), func(a, b *write) bool { return lockOrder(a.key, b.key) == 0 })
+	tx := g.newTx()
+	g.ahead = tx.readAhead(firsts)
+	clear(g.changed)
+	p, remote := g.t.(pipeline)
+	if tx.err != nil || !remote || len(firsts) == 1 {
+		return tx.err
+	}
+	starts := make([]*headStart, len(firsts))
+	g.starts = make(map[*write]*headStart, len(firsts))
+	for i, w := range firsts {
+		tx := g.newTx()
+		starts[i] = newHeadStart(p, tx, func() error { return g.begin(tx, w) })
+		g.starts[w] = starts[i]
+	}
+	return readTogether(p, starts)
+}
+
+// apply completes a write. One whose head start rests on what another has changed since begins again.
+func (g *groupTx) apply(w *write) *Tx {
+	if h := g.starts[w]; h != nil {
+		if !slices.ContainsFunc(h.tx.locked, func(key string) bool { return g.changed[key] }) {
+			w.err = h.finish()
+			return h.tx
+		}
+		h.stop()
+	}
+	tx := g.newTx()
+	w.err = g.begin(tx, w)
+	return tx
+}
+
+func (g *groupTx) newTx() *Tx { return &Tx{t: g.t, now: g.now} }
+
+func (g *groupTx) begin(tx *Tx, w *write) error {
+	if err := w.abandoned(); err != nil {
+		return err
+	}
+	if stored, read := g.ahead[w.key]; read && !g.changed[string(w.key)] {
+		tx.locked = append(tx.locked, string(w.key))
+		tx.adopt(w.key, stored)
+	} else if w.key != "" {
+		tx.lockConversation(w.key)
+	}
+	return tx.run(w.fn)
+}
+
+func (g *groupTx) abandonStarts() {
+	for _, h := range g.starts {
+		h.stop()
+	}
+}
