@@ -150,9 +150,10 @@ func fillImages(ctx context.Context, j *turn.Job, messages []relay.Message) erro
 	if !slices.ContainsFunc(messages, func(m relay.Message) bool { return len(m.Images) > 0 }) {
 		return nil
 	}
-	return j.Host.Store.Read(ctx, func(tx *store.Tx) error {
-		for i, m := range messages {
-			messages[i].Images = nil
+	bare := slices.Clone(messages)
+	return j.Read(ctx, func(tx *store.Tx) {
+		for i, m := range bare {
+			messages[i].Text, messages[i].Images = m.Text, nil
 			for _, image := range m.Images {
 				if image.Data, _ = tx.Blob(store.BlobID(image.Ref)); image.Data == nil {
 					messages[i].Text += history.ImageGone
@@ -161,6 +162,5 @@ func fillImages(ctx context.Context, j *turn.Job, messages []relay.Message) erro
 				}
 			}
 		}
-		return nil
 	})
 }

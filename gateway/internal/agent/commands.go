@@ -85,7 +85,7 @@ func (a *Agent) retry(ctx context.Context, j *turn.Job, argument string) turn.Ou
 		return command.Misused()
 	}
 	r := a.newRun(ctx, j, Brief{})
-	stopped, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) string {
+	stopped, err := turn.Get(ctx, j, func(tx *store.Tx) string {
 		r.history = history.Load(tx, j.Session)
 		return justStopped(tx, j.Lead())
 	})

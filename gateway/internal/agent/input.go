@@ -156,7 +156,7 @@ func readMedia(ctx context.Context, j *turn.Job, m store.Media) (reading, error)
 	if m.Failure == channels.TooLarge {
 		return reading{apology: sorry(tooLarge)}, nil
 	}
-	data, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) []byte {
+	data, err := turn.Get(ctx, j, func(tx *store.Tx) []byte {
 		data, _ := tx.Blob(m.Blob)
 		return data
 	})

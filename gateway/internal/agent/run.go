@@ -66,7 +66,7 @@ func loadHistory(ctx context.Context, j *turn.Job) (history.History, error) {
 	if j.Session.Exchanges == 0 {
 		return history.History{}, nil
 	}
-	return store.Get(ctx, j.Host.Store, func(tx *store.Tx) history.History { return history.Load(tx, j.Session) })
+	return turn.Get(ctx, j, func(tx *store.Tx) history.History { return history.Load(tx, j.Session) })
 }
 
 // work answers the given message or, if that is empty, those of the job.

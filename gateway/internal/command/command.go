@@ -140,7 +140,7 @@ func (s *Set) Menu(p *turn.Profile, l phrase.Language) []channels.MenuItem {
 
 // look answers with a text that is made from one view of the store.
 func look(ctx context.Context, j *turn.Job, read func(*store.Tx) string) turn.Outcome {
-	text, err := store.Get(ctx, j.Host.Store, read)
+	text, err := turn.Get(ctx, j, read)
 	if err != nil {
 		return turn.OutcomeOf(err)
 	}

@@ -34,7 +34,7 @@ var (
 // RunPrompt is the handler of [Prompted] turns. Each run starts afresh, and leaves no session.
 func (s *Scheduler) RunPrompt(ctx context.Context, j *turn.Job) turn.Outcome {
 	id := scheduleOf(j.Lead())
-	timing, err := store.Get(ctx, s.Host.Store, func(tx *store.Tx) string {
+	timing, err := turn.Get(ctx, j, func(tx *store.Tx) string {
 		sc, _ := tx.Schedule(id)
 		slot, _ := tx.LastRun(sc)
 		return timeliness(slot.At, j.Now, sc.Timing.Zone)

@@ -173,10 +173,9 @@ func handle(run func(context.Context, *turn.Job, store.Task) turn.Outcome) turn.
 	return func(ctx context.Context, j *turn.Job) turn.Outcome {
 		var t store.Task
 		var revoked bool
-		err := j.Host.Store.Read(ctx, func(tx *store.Tx) error {
+		err := j.Read(ctx, func(tx *store.Tx) {
 			t, _ = tx.Task(store.TaskID(strings.TrimPrefix(j.Lead().Source, sourcePrefix)))
 			revoked = unattended.Revoked(tx, t.Owner)
-			return nil
 		})
 		switch {
 		case err != nil:

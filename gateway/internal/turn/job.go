@@ -17,7 +17,7 @@ import (
 // MaxMedia is the size of the largest attachment that is fetched.
 const MaxMedia = 20 << 20
 
-// storePatience is how long a worker holds on to its result while the store is down.
+// storePatience is how long a worker holds on to its turn while the store is down.
 const storePatience = 2 * time.Minute
 
 // A Job is a set of turns in a worker's hands. Its fields are as they were at the claim.
@@ -72,6 +72,19 @@ func (j *Job) current() []store.Turn {
 		j.set = slices.Clone(j.Turns)
 	}
 	return j.set
+}
+
+// Read is [store.Store.Read], but waits for a store that is away as a write does. Fn may be run more than once.
+func (j *Job) Read(ctx context.Context, fn func(*store.Tx)) error {
+	return Persist(ctx, storePatience, func(bool) error {
+		return j.Host.Store.Read(ctx, func(tx *store.Tx) error { fn(tx); return nil })
+	})
+}
+
+// Get is [Job.Read] for one value.
+func Get[T any](ctx context.Context, j *Job, fn func(*store.Tx) T) (v T, _ error) {
+	err := j.Read(ctx, func(tx *store.Tx) { v = fn(tx) })
+	return v, err
 }
 
 // Write runs fn under the lease, and applies it exactly once even if the store

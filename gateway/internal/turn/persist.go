@@ -8,17 +8,17 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-// Persist repeats a write under a lease while the store fails, because what it
-// records would be costly to do again. It tries at least once, and gives up when
+// Persist repeats a read or write under a lease while the store fails, because the
+// work so far would be costly to do again. It tries at least once, and gives up when
 // the lease is lost, ctx ends or patience runs out.
-func Persist(ctx context.Context, patience time.Duration, write func(again bool) error) error {
-	err := write(false)
+func Persist(ctx context.Context, patience time.Duration, try func(again bool) error) error {
+	err := try(false)
 	giveUp := time.Now().Add(patience)
 	for pause := 50 * time.Millisecond; err != nil; pause = min(2*pause, time.Second) {
 		if errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrClosed) || time.Now().After(giveUp) || !Sleep(ctx, pause) {
 			break
 		}
-		err = write(true)
+		err = try(true)
 	}
 	return err
 }

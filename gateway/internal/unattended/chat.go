@@ -25,7 +25,7 @@ func Answer(ctx context.Context, j *turn.Job, writes bool, reply func(*store.Tx)
 	if writes {
 		err = j.Write(ctx, func(tx *store.Tx, _ *store.Conversation) { text = reply(tx) })
 	} else {
-		text, err = store.Get(ctx, j.Host.Store, reply)
+		text, err = turn.Get(ctx, j, reply)
 	}
 	if err != nil {
 		return turn.OutcomeOf(err)
@@ -45,9 +45,9 @@ func Result(ctx context.Context, j *turn.Job, writes bool, act func(*store.Tx) (
 	if writes {
 		return tool.Result{Effect: func(tx *store.Tx, _ *store.Conversation) tool.Result { return use(tx) }}
 	}
-	result, err := store.Get(ctx, j.Host.Store, use)
+	result, err := turn.Get(ctx, j, use)
 	if err != nil {
-		return tool.Result{Text: "The list cannot be read just now.", Failed: true, Passing: true}
+		return tool.Fail("The list cannot be read just now.")
 	}
 	return result
 }

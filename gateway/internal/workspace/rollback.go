@@ -56,7 +56,7 @@ var Rollback = command.Command{
 		if !ok {
 			return command.Misused()
 		}
-		o, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) turn.Outcome { return r.answer(tx, j) })
+		o, err := turn.Get(ctx, j, func(tx *store.Tx) turn.Outcome { return r.answer(tx, j) })
 		if err != nil {
 			return turn.OutcomeOf(err)
 		}

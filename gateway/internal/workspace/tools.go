@@ -54,11 +54,10 @@ func open(ctx context.Context, j *turn.Job, name string) (f openFile, _ error) {
 		return f, err
 	}
 	found := false
-	err = j.Host.Store.Read(ctx, func(tx *store.Tx) error {
+	err = j.Read(ctx, func(tx *store.Tx) {
 		if f.File, found = tx.File(ownerOf(tx, j), name); found {
 			f.data, found = tx.Blob(f.Blob)
 		}
-		return nil
 	})
 	f.Path = name
 	switch {
@@ -71,14 +70,10 @@ func open(ctx context.Context, j *turn.Job, name string) (f openFile, _ error) {
 	return f, nil
 }
 
-func failure(err error) tool.Result {
-	r := tool.Fail("Not done: %v.", err)
-	r.Passing = errors.Is(err, errStore)
-	return r
-}
+func failure(err error) tool.Result { return tool.Fail("Not done: %v.", err) }
 
 func listFiles(ctx context.Context, j *turn.Job, _ struct{}) tool.Result {
-	files, err := store.Get(ctx, j.Host.Store, func(tx *store.Tx) []store.File { return tx.Files(ownerOf(tx, j)) })
+	files, err := turn.Get(ctx, j, func(tx *store.Tx) []store.File { return tx.Files(ownerOf(tx, j)) })
 	if err != nil {
 		return failure(errStore)
 	}
