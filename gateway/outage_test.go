@@ -1,15 +1,19 @@
 package gateway_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/waypost-gateway/waypost/channels"
 	"github.com/waypost-gateway/waypost/internal/sim/simtencent"
 	"github.com/waypost-gateway/waypost/internal/sim/simwecom"
 	"github.com/waypost-gateway/waypost/internal/testnode"
 	"github.com/waypost-gateway/waypost/internal/testserver"
+	"github.com/waypost-gateway/waypost/queue"
 )
 
 // office is a WeCom app before one node.
@@ -66,6 +70,26 @@ func TestMessagesAreKeptInOrderWhileEitherServerIsDown(t *testing.T) {
 	redis.Stop()
 	say("three")
 	equal(t, "answers", o.answered(t, "three"), []string{"one", "two", "three"})
+}
+
+func TestInboxesOfARemovedChannelHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	r := testnode.NewCluster(t)
+	q, err := queue.OpenRedis(r.Config["redis_url"].(string))
+	equal(t, "opening the queue", err, nil)
+	defer q.Close()
+	leave := func(c queue.ConversationID) {
+		body, _ := json.Marshal(channels.Message{Chat: "1", Sender: channels.Sender{ID: "1"}, Text: "left over"})
+		_, err := q.Append(t.Context(), c, queue.Entry{ID: string(c), Body: body})
+		equal(t, "leaving a message", err, nil)
+	}
+	for i := range 600 {
+		leave(queue.ConversationID(fmt.Sprint("gone:", i)))
+	}
+	leave("tg:1")
+	chat := r.Telegram.Private(1)
+	r.Start()
+	r.Sees(chat, "left over")
 }
 
 func TestWithoutADurableCopyNothingIsAcknowledged(t *testing.T) {

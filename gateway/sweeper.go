@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -44,29 +45,36 @@ func (g *Gateway) sweep(ctx context.Context) {
 // drainLeftovers moves into the store what was left in inboxes while it was down. Until
 // then the queue has the only copy, so it goes on for as long as that works, up to one sweep.
 func (g *Gateway) drainLeftovers(ctx context.Context) {
+	limit := leftoverPage
 	for stop := time.Now().Add(sweepEvery); time.Now().Before(stop); {
-		leftovers, _ := g.queue.Leftovers(ctx, time.Now().Add(-overdueAfter), leftoverPage)
-		var moved atomic.Int64
-		inParallel(leftovers, func(c store.ConversationID) {
-			if g.drainInbox(ctx, c) {
-				moved.Add(1)
+		page, _ := g.queue.Leftovers(ctx, time.Now().Add(-overdueAfter), limit)
+		full := len(page) == limit
+		ours := slices.DeleteFunc(page, func(c store.ConversationID) bool { return g.channelOf(c) == nil })
+		var failed atomic.Bool
+		inParallel(ours, func(c store.ConversationID) {
+			if !g.drainInbox(ctx, c) {
+				failed.Store(true)
 			}
 		})
-		if moved.Load() < leftoverPage {
+		if !full || failed.Load() {
 			return
 		}
+		limit = max(leftoverPage, 2*(limit-len(ours))) // those of a removed channel stay, and must not fill the page
 	}
+}
+
+func (g *Gateway) channelOf(c store.ConversationID) *channel {
+	name, _, _ := strings.Cut(string(c), ":")
+	return g.channel(name)
 }
 
 // drainInbox has no platform waiting, and so no deadline: an overloaded store would miss it every time.
 func (g *Gateway) drainInbox(ctx context.Context, c store.ConversationID) (moved bool) {
-	name, _, _ := strings.Cut(string(c), ":")
-	ch := g.channel(name)
-	if ch == nil || ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return false
 	}
 	pending, err := g.queue.Append(ctx, c)
-	return err == nil && inbox{g, ch}.move(ctx, c, pending) == nil
+	return err == nil && inbox{g, g.channelOf(c)}.move(ctx, c, pending) == nil
 }
 
 // offer sets alarms for a lane's oldest due work, and for ever more of it while the queue turns out to have lost most.
