@@ -58,7 +58,8 @@ func (g *Gateway) prepare(tx *store.Tx, c *store.Conversation) *turn.Job {
 		return nil
 	}
 	profile := ch.profile()
-	if orphans := slices.DeleteFunc(slices.Clone(line), func(t store.Turn) bool { return t.State != store.Running }); len(orphans) > 0 {
+	if slices.ContainsFunc(line, func(t store.Turn) bool { return t.State == store.Running }) {
+		orphans := slices.DeleteFunc(line, func(t store.Turn) bool { return t.State != store.Running })
 		profile.TellStuck(tx, turn.Apply(tx, orphans, turn.Outcome{Event: turn.Crashed}))
 		return nil
 	}

@@ -16,7 +16,7 @@ const (
 	// pollEvery is how soon a pool notices an alarm that another node has set, or the end of a wall.
 	pollEvery = 200 * time.Millisecond
 	// maxClaims bounds the claims in flight. While the store is what limits the rate, more would only wait for it in memory.
-	maxClaims = 32
+	maxClaims = 16
 )
 
 // A pool runs a bounded number of tasks, each for a conversation that is due in one of its lanes.

@@ -30,7 +30,7 @@ func (tx *Tx) readAhead(writes []*write) readAhead {
 		tx.t.lock(string(id))
 		ahead[id], args[i] = nil, string(id)
 	}
-	found := list[Conversation](tx, selectSeveral[size], args...)
+	found := listInto(make([]Conversation, 0, len(writes)), tx, selectSeveral[size], args...)
 	for i := range found {
 		ahead[found[i].ID] = &found[i]
 	}

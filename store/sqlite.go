@@ -19,8 +19,10 @@ const (
 	sqliteFile    = "waypost.db"
 	sqliteReaders = 4
 	sqlitePragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_txlock=immediate"
+	// The system caches the file as well, and a page takes twice its size in the driver's memory.
+	writerPragmas = "&_pragma=cache_size(-1000)"
 	// A reader's cache is emptied by every commit, so a large one would only take memory.
-	readerPragmas = "&_pragma=cache_size(-256)&_pragma=query_only(1)"
+	readerPragmas = "&_pragma=cache_size(-128)&_pragma=query_only(1)"
 )
 
 // ErrInUse is returned by [Open] when a gateway has the SQLite file.
@@ -89,7 +91,7 @@ func (s *sqlite) prepare(ctx context.Context, path string, o Options) (err error
 	if err := migrate(ctx, s.db, goose.DialectSQLite3); err != nil {
 		return err
 	}
-	if s.writer, err = s.connect(1, ""); err != nil {
+	if s.writer, err = s.connect(1, writerPragmas); err != nil {
 		return err
 	}
 	s.readers, err = s.connect(sqliteReaders, readerPragmas)

@@ -91,7 +91,11 @@ type record[T any] interface {
 
 // list returns the records that a query selects.
 func list[T any, R record[T]](tx *Tx, query string, args ...any) []T {
-	var all []T
+	return listInto[T, R](nil, tx, query, args...)
+}
+
+// listInto is [list] for a caller that knows how many to expect.
+func listInto[T any, R record[T]](all []T, tx *Tx, query string, args ...any) []T {
 	tx.each(query, args, func(row scanner) error {
 		var zero T
 		all = append(all, zero)
