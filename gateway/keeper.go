@@ -22,6 +22,7 @@ const (
 type keeper struct {
 	host *turn.Host
 	node store.NodeID
+	wake bell
 
 	mu   sync.Mutex
 	held map[store.Token]*holding
@@ -34,7 +35,7 @@ type holding struct {
 }
 
 func newKeeper(host *turn.Host, node store.NodeID) *keeper {
-	return &keeper{host: host, node: node, held: map[store.Token]*holding{}}
+	return &keeper{host: host, node: node, wake: newBell(), held: map[store.Token]*holding{}}
 }
 
 // keep renews a lease until release is called. The context ends if the lease is lost.
@@ -43,6 +44,7 @@ func (k *keeper) keep(ctx context.Context, lease store.Lease) (_ context.Context
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.held[lease.Token] = &holding{lease, lose, time.Now()}
+	k.wake.ring()
 	return ctx, func() {
 		lose(nil)
 		k.mu.Lock()
@@ -70,10 +72,22 @@ func (k *keeper) revoke(tokens []store.Token) {
 }
 
 func (k *keeper) run(ctx context.Context) {
+	for {
+		select {
+		case <-k.wake:
+			k.watch(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// watch returns once no lease is held.
+func (k *keeper) watch(ctx context.Context) {
 	for turn.Sleep(ctx, watchEvery) {
 		due, busy := k.due(time.Now())
 		if !busy {
-			continue
+			return
 		}
 		revoked, _ := store.Get(ctx, k.host.Store, func(tx *store.Tx) []store.Token { return tx.Revoked(k.node) })
 		k.revoke(revoked)

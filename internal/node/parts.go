@@ -46,7 +46,7 @@ func OpenRelay(ctx context.Context, c *config.Config, log *Log) (_ *relay.Client
 		return nil, nil, err
 	}
 	opened.add(q.Close)
-	o := relay.Options{Rests: q, Log: log.Logger}
+	o := relay.Options{Rests: sharedRests(c, q), Log: log.Logger}
 	if slices.ContainsFunc(c.Providers, func(p relay.Provider) bool { return p.OAuth != nil }) {
 		db, err := OpenStore(ctx, c)
 		if err != nil {
@@ -61,6 +61,14 @@ func OpenRelay(ctx context.Context, c *config.Config, log *Log) (_ *relay.Client
 	}
 	opened.add(func() error { client.Close(); return nil })
 	return client, opened.close, nil
+}
+
+// sharedRests is nil for a queue that no other process can see.
+func sharedRests(c *config.Config, q queue.Queue) relay.Rests {
+	if c.RedisURL == "" {
+		return nil
+	}
+	return q
 }
 
 // closers closes things in the reverse of the order in which they were opened.
