@@ -18,7 +18,7 @@ const drainLimit = 9900 * time.Millisecond
 
 // heapFloor spaces out the collections of a heap that is otherwise only a few MB. It takes no
 // memory itself, since pages that are allocated before the first collection need no clearing.
-var heapFloor = make([]byte, 4<<20)
+var heapFloor = make([]byte, 3<<20)
 
 func (c *cli) serve() *cobra.Command {
 	return &cobra.Command{
