@@ -13,9 +13,9 @@ import (
 // layOutLanes gives every kind of work its lane, and every lane its pool.
 // Commands have a pool of their own, so that /stop works while all workers are busy.
 func (g *Gateway) layOutLanes(workers int) {
-	g.workers = newPool(g.queue, workers, g.takeLine)
-	g.commands = newPool(g.queue, commandWorkers, g.takeLine)
-	g.senders = newPool(g.queue, max(workers, commandWorkers), g.takeOutbox)
+	g.workers = g.newPool(workers, g.takeLine)
+	g.commands = g.newPool(commandWorkers, g.takeLine)
+	g.senders = g.newPool(max(workers, commandWorkers), g.takeOutbox)
 
 	g.commands.add(&lane{name: turn.CommandLane})
 	g.workers.add(&lane{name: turn.ScriptLane, background: true})

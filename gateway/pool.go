@@ -12,21 +12,18 @@ import (
 	"github.com/waypost-gateway/waypost/store"
 )
 
-const (
-	// pollEvery is how soon a pool notices an alarm that another node has set, or the end of a wall.
-	pollEvery = 200 * time.Millisecond
-	// maxClaims bounds the claims in flight. While the store is what limits the rate, more would only wait for it in memory.
-	maxClaims = 16
-)
+// pollEvery is how soon a pool notices an alarm that another node has set, or the end of a wall.
+const pollEvery = 200 * time.Millisecond
 
 // A pool runs a bounded number of tasks, each for a conversation that is due in one of its lanes.
 type pool struct {
-	queue queue.Queue
-	size  int
-	claim claimer
-	lanes []*lane
-	wake  bell
-	tasks sync.WaitGroup
+	queue     queue.Queue
+	size      int
+	claim     claimer
+	maxClaims int
+	lanes     []*lane
+	wake      bell
+	tasks     sync.WaitGroup
 
 	mu sync.Mutex
 	// tasksCtx is what tasks run under; nil while no task may start.
@@ -56,8 +53,17 @@ type lane struct {
 	waiting bool      // it has alarms, and is not barred
 }
 
-func newPool(q queue.Queue, size int, claim claimer) *pool {
-	return &pool{queue: q, size: size, claim: claim, wake: newBell()}
+func (g *Gateway) newPool(size int, claim claimer) *pool {
+	return &pool{queue: g.queue, size: size, claim: claim, maxClaims: maxClaims(g.store.Location()), wake: newBell()}
+}
+
+// maxClaims bounds a pool's claims in flight. While the store is what limits the rate, more would only
+// wait for it in memory. It takes more to fill the commits of PostgreSQL, which run side by side.
+func maxClaims(at store.Options) int {
+	if at.URL != "" {
+		return 64
+	}
+	return 16
 }
 
 func (p *pool) add(l *lane) {
@@ -123,7 +129,7 @@ func (p *pool) idle(now time.Time) time.Duration {
 	defer p.mu.Unlock()
 	idle := pollEvery
 	for _, l := range p.lanes {
-		if p.room(l, now) > 0 && p.claiming < maxClaims {
+		if p.room(l, now) > 0 && p.claiming < p.maxClaims {
 			idle = min(idle, time.Until(l.next))
 		}
 	}
@@ -160,13 +166,13 @@ func (p *pool) take(ctx context.Context, l *lane, slots []slot, now time.Time) {
 func (p *pool) claimRoom() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return maxClaims - p.claiming
+	return p.maxClaims - p.claiming
 }
 
 func (p *pool) countClaims(change int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.claiming == maxClaims {
+	if p.claiming == p.maxClaims {
 		p.wake.ring()
 	}
 	p.claiming += change
