@@ -22,7 +22,7 @@ test: ## Run all tests with the race detector; installs Redis, PostgreSQL and Ch
 	@sh scripts/install-test-tools.sh
 	@export WAYPOST_TEST_REQUIRE_SERVERS=1 CGO_ENABLED=1; $(call in_modules,go test -race -count=1 -timeout 30m ./...)
 
-soak: ## Run 100,000 messages through 210 faults, in about 9 minutes; SEED=N plans the same again
+soak: ## Run 100,000 messages through 210 faults, in under 10 minutes; SEED=N plans the same again
 	@sh scripts/install-test-tools.sh
 	@WAYPOST_TEST_REQUIRE_SERVERS=1 go test -count=1 -timeout 30m -v -run UnderFaults ./test/fault -soak 1 -seed $(or $(SEED),0)
 
