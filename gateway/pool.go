@@ -63,7 +63,7 @@ func maxClaims(at store.Options) int {
 	if at.URL != "" {
 		return 64
 	}
-	return 16
+	return 24
 }
 
 func (p *pool) add(l *lane) {
