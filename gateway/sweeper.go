@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -63,10 +62,7 @@ func (g *Gateway) drainLeftovers(ctx context.Context) {
 	}
 }
 
-func (g *Gateway) channelOf(c store.ConversationID) *channel {
-	name, _, _ := strings.Cut(string(c), ":")
-	return g.channel(name)
-}
+func (g *Gateway) channelOf(c store.ConversationID) *channel { return g.channel(store.ChannelOf(c)) }
 
 // drainInbox has no platform waiting, and so no deadline: an overloaded store would miss it every time.
 func (g *Gateway) drainInbox(ctx context.Context, c store.ConversationID) (moved bool) {

@@ -17,6 +17,12 @@ func ConversationOf(channel string, chat channels.ChatID) ConversationID {
 	return ConversationID(channel + ":" + string(chat))
 }
 
+// ChannelOf is the name of a conversation's channel.
+func ChannelOf(c ConversationID) string {
+	channel, _, _ := strings.Cut(string(c), ":")
+	return channel
+}
+
 // Side names a side conversation of c.
 func Side(c ConversationID, name string) ConversationID {
 	return Home(c) + "#" + ConversationID(name)

@@ -25,7 +25,4 @@ func (c *Config) Check(report func(key, problem string)) {
 	}
 }
 
-func (c *Config) channel() string {
-	name, _, _ := strings.Cut(string(c.To), ":")
-	return name
-}
+func (c *Config) channel() string { return store.ChannelOf(c.To) }

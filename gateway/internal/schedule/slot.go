@@ -100,7 +100,7 @@ func (d Desk) start(tx *store.Tx, sc *store.Schedule, at time.Time) {
 		t.Told = last.Told
 	}
 	turn.Add(tx, t)
-	if _, known := d.Host.Profile(unattended.ChannelOf(t.Conversation)); !known {
+	if _, known := d.Host.Profile(store.ChannelOf(t.Conversation)); !known {
 		t, _ = tx.Turn(t.ID)
 		turn.Apply(tx, []store.Turn{t}, turn.Outcome{Event: turn.Parked, Reason: turn.NoChannel})
 	}
@@ -110,7 +110,7 @@ func (d Desk) start(tx *store.Tx, sc *store.Schedule, at time.Time) {
 }
 
 func newTurn(sc store.Schedule) store.Turn {
-	channel := unattended.ChannelOf(sc.Conversation)
+	channel := store.ChannelOf(sc.Conversation)
 	t := store.Turn{
 		ID: store.TurnIDOf(rand.Text()), Conversation: sideOf(sc), Person: sc.Owner, Message: channels.Message{Text: sc.Prompt},
 		TurnDetails: store.TurnDetails{Kind: Prompted, Lane: turn.BackgroundLane(channel), Source: sourcePrefix + string(sc.ID), Patient: true},

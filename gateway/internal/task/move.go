@@ -159,7 +159,7 @@ func enqueue(tx *store.Tx, t *store.Task, f followUp) {
 	next := store.Turn{
 		ID: store.TurnIDOf(rand.Text()), Conversation: store.Side(t.Conversation, source), Person: t.Owner,
 		Message: channels.Message{Text: f.text}, Reason: f.reason,
-		TurnDetails: store.TurnDetails{Kind: f.kind, Lane: turn.BackgroundLane(unattended.ChannelOf(t.Conversation)), Source: source, Patient: true},
+		TurnDetails: store.TurnDetails{Kind: f.kind, Lane: turn.BackgroundLane(store.ChannelOf(t.Conversation)), Source: source, Patient: true},
 	}
 	if f.delay > 0 {
 		next.DueAt = tx.Now().Add(f.delay)

@@ -73,17 +73,11 @@ func Target(h *turn.Host, to string) (store.ConversationID, error) {
 
 // Owner names a sender on the channel of c. It takes an id with the channel or without, and none for none.
 func Owner(c store.ConversationID, sender string) store.PersonID {
-	channel := ChannelOf(c)
+	channel := store.ChannelOf(c)
 	if sender = strings.TrimPrefix(strings.TrimSpace(sender), channel+":"); sender == "" {
 		return ""
 	}
 	return store.PersonOf(channel, sender)
-}
-
-// ChannelOf is the name of a conversation's channel.
-func ChannelOf(c store.ConversationID) string {
-	channel, _, _ := strings.Cut(string(c), ":")
-	return channel
 }
 
 // Introduce fills in, for a chat that has never written, what its first message would have told.
