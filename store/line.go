@@ -24,7 +24,7 @@ func (tx *Tx) SaveTurn(t Turn) {
 		tx.exec(`UPDATE turns SET place = $2 WHERE seq = $1`, t.Seq, t.place)
 	}
 	tx.exec(`UPDATE turns SET state = $2, reason = $3, lead = $4, review_at = $5, details = $6 WHERE seq = $1`,
-		t.Seq, t.State, t.Reason, t.Lead, toMillis(t.ReviewAt), asJSON{new(t.TurnDetails)})
+		t.Seq, t.State, t.Reason, t.Lead, toMillis(t.ReviewAt), asJSON{new(t.TurnDetails)}) // a copy, or all of t would move to the heap
 	tx.noteTurn(c, t)
 }
 
